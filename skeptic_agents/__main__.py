@@ -1,0 +1,3 @@
+from skeptic_agents.cli import main
+
+main()

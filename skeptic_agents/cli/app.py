@@ -1,0 +1,100 @@
+"""The table of commands, and the one boundary that turns errors into exit statuses."""
+
+import functools
+import importlib
+import io
+import os
+import signal
+import sys
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+from skeptic_agents.errors import Outage, SkepticError
+from skeptic_agents.masking import mask
+
+# Each command is the function of that name in the module of that name. It returns its exit status.
+GROUPS = {
+    "Every day": ("init", "run", "verify", "report", "resume", "lint", "audit", "accept"),
+    "Getting set up": ("demo", "doctor", "install"),
+    "Inside your own agent": ("start", "status", "stop", "wrap", "mcp", "hook"),
+    "Other kinds of verification": ("claim", "hypotheses", "bench"),
+}
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("skeptic", version("skeptic-agents"))
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version.")] = False,
+) -> None:
+    """The coding agent says that it is done. Is it?
+
+    Write exit criteria with `skeptic init`, then wrap a coder with `skeptic run`, or check its work with
+    `skeptic verify`. `skeptic demo` shows the whole loop, with no key.
+    """
+
+
+def _build(arguments: list[str]) -> typer.Typer:
+    app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode="markdown")
+    app.callback()(_root)
+    groups = {name: group for group, names in GROUPS.items() for name in names}
+    # Only the command that is called is imported.
+    for name in arguments[:1] if arguments and arguments[0] in groups else groups:
+        function = getattr(importlib.import_module(f"skeptic_agents.cli.{name}"), name)
+        app.command(name, rich_help_panel=groups[name])(_exiting(function))
+    return app
+
+
+def _exiting(function: Callable[..., int]) -> Callable[..., None]:
+    @functools.wraps(function)
+    def command(**arguments: object) -> None:
+        try:
+            status = function(**arguments)
+            sys.stdout.flush()
+        except KeyboardInterrupt:
+            print("Interrupted.", file=sys.stderr)
+            status = 130
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            status = 128 + signal.SIGPIPE
+        except Exception as error:
+            status = _explain(error, as_json=bool(arguments.get("json")))
+        raise typer.Exit(status)
+
+    return command
+
+
+def _explain(error: Exception, *, as_json: bool) -> int:
+    if isinstance(error, OSError):
+        error = Outage(f"{error}. Nothing was verified; mend that and try again.")
+    elif not isinstance(error, SkepticError):
+        import traceback
+
+        traceback.print_exception(error)
+        error = Outage(f"An internal error stopped skeptic, so nothing was verified: {error!r}. Please report it.")
+    message = mask(str(error))
+    print(f"skeptic: {message}", file=sys.stderr)
+    if as_json:
+        from skeptic_agents.reports.data import refusal_json
+
+        print(refusal_json(message, error.exit_status))
+    return error.exit_status
+
+
+def invoke(arguments: list[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        typer.main.get_command(_build(arguments))(arguments, prog_name="skeptic")
+    except SystemExit as ended:
+        return int(ended.code or 0)
+    return 0

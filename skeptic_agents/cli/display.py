@@ -1,0 +1,96 @@
+"""Progress on standard error: a live view in a terminal, and plain lines elsewhere."""
+
+import contextlib
+import os
+import re
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from skeptic_agents import spend
+from skeptic_agents.progress import Progress
+from skeptic_agents.records import Usage
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_COLOURS = {"PASS": "green", "FAIL": "red", "INSUFFICIENT": "yellow"}
+_ROWS = 15
+
+
+def printable(text: str) -> str:
+    """Text from a project must not steer the terminal."""
+    return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+class _Lines(Progress):
+    def phase(self, text: str) -> None:
+        self._say(text)
+
+    def item(self, id: str, name: str, state: str) -> None:
+        if state != "waiting":
+            self._say(f"  {id} {name}: {state}")
+
+    def warn(self, text: str) -> None:
+        self._say(f"warning: {text}")
+
+    def _say(self, text: str) -> None:
+        sys.stderr.write(printable(text) + "\n")
+        sys.stderr.flush()
+
+
+class _Live(Progress):
+    def __init__(self) -> None:
+        from rich.console import Console
+        from rich.live import Live
+        from rich.spinner import Spinner
+
+        self._lock = threading.Lock()
+        self._items: dict[str, tuple[str, str]] = {}
+        self._phase = self._spend = ""
+        self._spinner = Spinner("dots")
+        self._console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+        self.live = Live(console=self._console, get_renderable=self._draw, transient=True, redirect_stdout=False)
+
+    def phase(self, text: str) -> None:
+        if self._phase:
+            self._console.print(self._phase, style="dim")
+        self._phase = printable(text)
+
+    def item(self, id: str, name: str, state: str) -> None:
+        with self._lock:
+            if len(self._items) > _ROWS:  # A long list shows what moved last.
+                self._items.pop(id, None)
+            self._items[id] = (name, state)
+
+    def spent(self, usage: Sequence[Usage]) -> None:
+        self._spend = f"{spend.tokens(usage):,} tokens, cost {spend.cost(usage)}"
+
+    def warn(self, text: str) -> None:
+        self._console.print(f"warning: {printable(text)}", style="yellow")
+
+    def _draw(self) -> "RenderableType":
+        from rich.console import Group
+        from rich.table import Table
+        from rich.text import Text
+
+        table = Table.grid(padding=(0, 2))
+        with self._lock:
+            for id, (name, state) in list(self._items.items())[-_ROWS:]:
+                cells = (Text(printable(f"  {id}")), Text(printable(name)))
+                table.add_row(*cells, Text(printable(state), style=_COLOURS.get(state, "dim")))
+        self._spinner.update(text=Text(self._phase, style="bold"))
+        return Group(self._spinner, table, Text(self._spend or "0 tokens", style="dim"))
+
+
+@contextlib.contextmanager
+def showing_progress() -> Iterator[Progress]:
+    if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
+        yield _Lines()
+        return
+    view = _Live()
+    with view.live:
+        yield view
+        view.phase("")

@@ -1,0 +1,73 @@
+"""Folds a journal's steps into a Run."""
+
+import threading
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from skeptic_agents.errors import UsageError
+from skeptic_agents.journal.file import Journal
+from skeptic_agents.records import End, Evidence, Review, Run, Start, Turn, Usage
+
+
+@dataclass(frozen=True)
+class Verifying:
+    """A review begins: evidence from one that was cut short no longer counts."""
+
+    iteration: int
+
+
+Step = Start | Turn | Verifying | Evidence | Usage | Review | End
+
+
+class RunJournal:
+    """A run's journal, with the Run that it tells kept up to date."""
+
+    def __init__(self, folder: Path, start: Start | None = None) -> None:
+        """Begin a run with `start`, or open a stored one."""
+        self._file = Journal(folder)
+        self._lock = threading.Lock()
+        self._evidence: list[Evidence] = []
+        if start:
+            self._file.append(start)
+        steps = [(time.time(), start)] if start else list(self._file.timed(*Step.__args__))
+        if not steps or not isinstance(steps[0][1], Start):
+            raise UsageError(f"Run {folder.name} ended before it recorded anything. Start a new run.")
+        self._at = steps[0][0]
+        self.run = Run(folder.name, folder, steps[0][1])
+        for at, step in steps[1:]:
+            self._fold(at, step)
+
+    def append(self, step: Step) -> None:
+        with self._lock:
+            # A review's evidence is in the journal already, piece by piece.
+            self._file.append(replace(step, evidence=()) if isinstance(step, Review) else step)
+            self._fold(time.time(), step)
+
+    def _fold(self, at: float, step: Step) -> None:
+        run = self.run
+        if not isinstance(step, Start):  # The wait before a resume is not the run's time.
+            run = replace(run, seconds=run.seconds + max(0.0, at - self._at))
+        self._at = at
+        match step:
+            case Start():
+                run = replace(run, start=step, end=None)
+            case Turn():
+                run = replace(run, turns=(*run.turns, step), end=None)
+            case Verifying():
+                self._evidence = []
+                run = replace(run, end=None)
+            case Evidence():
+                self._evidence.append(step)
+            case Usage():
+                run = replace(run, usage=(*run.usage, step))
+            case Review():  # Verifying an iteration again replaces its review.
+                earlier = tuple(review for review in run.reviews if review.iteration != step.iteration)
+                run = replace(run, reviews=(*earlier, replace(step, evidence=tuple(self._evidence))))
+            case End():
+                run = replace(run, end=step)
+        self.run = run
+
+
+def load_run(folder: Path) -> Run:
+    return RunJournal(folder).run

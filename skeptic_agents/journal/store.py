@@ -1,0 +1,81 @@
+"""The folders of one worktree's stored runs."""
+
+import contextlib
+import fcntl
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from skeptic_agents import paths
+from skeptic_agents.errors import Outage, UsageError
+
+
+class Store:
+    """`shelf` keeps runs apart from other journalled work, such as claims."""
+
+    def __init__(self, root: Path, shelf: str = "runs") -> None:
+        self.state = Path(paths.project_state(root))
+        self._shelf = self.state / shelf
+
+    def create(self) -> Path:
+        """A new, empty folder. Its name is the run's id, and ids sort by time."""
+        now = time.time()
+        stamp = time.strftime("%Y%m%d-%H%M%S", time.gmtime(now))
+        return _made(self._shelf / f"{stamp}-{int(now % 1 * 0x1000):03x}{os.urandom(2).hex()[:3]}")
+
+    def folders(self) -> list[Path]:
+        """Oldest first. One whose first step was never written whole is not a run."""
+        return sorted(journal.parent for journal in self._shelf.glob("*/journal.jsonl") if _begun(journal))
+
+    def find(self, run: str | None = None) -> Path:
+        """The run with this id, or with the only id that starts or ends so; by default, the last."""
+        folders = self.folders()
+        if not folders:
+            raise UsageError("Nothing is stored for this project yet. Start with `skeptic verify` or `skeptic run`.")
+        if run is None:
+            return folders[-1]
+        matches = [folder for folder in folders if folder.name.startswith(run) or folder.name.endswith(run)]
+        if len(matches) != 1:
+            count = "Several stored runs match" if matches else "No stored run matches"
+            raise UsageError(f"{count} {run!r}. `skeptic report --list` shows them.")
+        return matches[0]
+
+    @contextlib.contextmanager
+    def lock(self) -> Iterator[None]:
+        """One run at a time in a worktree. The lock dies with its process."""
+        with open(_made(self.state) / f"{self._shelf.name}.lock", "w") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise Outage(
+                    "Another skeptic is already running in this project. Wait for it, or use another worktree."
+                ) from None
+            yield
+
+
+def write_atomically(path: Path, text: str) -> None:
+    """Readers see the old text or the new, never a part."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        draft.write_text(text, encoding="utf-8", errors="replace")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _begun(journal: Path) -> bool:
+    with journal.open("rb") as file:
+        return file.readline().endswith(b"\n")
+
+
+def _made(folder: Path) -> Path:
+    try:
+        Path(paths.state_home()).mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise Outage(
+            f"Runs cannot be stored in {paths.state_home()}: {error.strerror}. "
+            "Set SKEPTIC_HOME to a folder that you can write, outside the project."
+        ) from None
+    return folder

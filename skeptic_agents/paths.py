@@ -1,0 +1,27 @@
+"""Where things are kept. The Stop hook imports this at every stop, so it imports next to nothing."""
+
+import os
+import sys
+
+CRITERIA = "specs/exit-criteria.md"
+SETTINGS = "specs/skeptic.toml"
+HIDDEN = "specs/hidden"
+
+
+def state_home() -> str:
+    """The folder that holds the stored runs of every project."""
+    if chosen := os.environ.get("SKEPTIC_HOME"):
+        return os.path.realpath(os.path.expanduser(chosen))
+    default = "~/Library/Application Support" if sys.platform == "darwin" else "~/.local/state"
+    return os.path.realpath(os.path.join(os.environ.get("XDG_STATE_HOME") or os.path.expanduser(default), "skeptic"))
+
+
+def project_state(root: "str | os.PathLike[str]") -> str:
+    """The folder that holds one worktree's stored runs."""
+    import hashlib
+
+    real = os.path.realpath(root)
+    digest = hashlib.sha256(os.fsencode(real)).hexdigest()[:12]
+    # These paths go into mount options and messages, so the readable part is kept plain.
+    name = "".join(c if c.isascii() and c.isalnum() else "-" for c in os.path.basename(real))[:24]
+    return os.path.join(state_home(), "projects", f"{name}-{digest}")

@@ -1,0 +1,238 @@
+"""The one process runner. It owns time-outs, output caps, masking and cancelling."""
+
+import contextlib
+import os
+import selectors
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from skeptic_agents.masking import mask
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+CANCEL = threading.Event()
+"""Set on Ctrl-C, so that other threads raise KeyboardInterrupt too."""
+KEEP = 64 * 1024
+_MARGIN = 8 * 1024
+_TICK = 0.1
+_GRACE = 0.05
+
+
+@dataclass(frozen=True)
+class Launch:
+    """A program to start in a session of its own, on these file descriptors, with exactly this environment."""
+
+    argv: Sequence[str]
+    cwd: Path
+    env: Mapping[str, str]
+    stdin: int
+    stdout: int
+    stderr: int
+    terminal: bool = False
+    """Make standard input its controlling terminal."""
+
+
+class Child(Protocol):
+    def wait(self) -> int:
+        """Block until the program itself ends. Death by signal N is 128 + N."""
+
+    def kill(self) -> None:
+        """End it and everything that it started."""
+
+
+Spawn = Callable[[Launch], Child]
+
+
+@dataclass(frozen=True)
+class Completed:
+    """The streams are masked, and hold only their head and tail when they were long."""
+
+    status: int
+    stdout: str
+    stderr: str
+    seconds: float
+    timed_out: bool
+
+
+class _LocalChild:
+    def __init__(self, launch: Launch) -> None:
+        self._process = subprocess.Popen(
+            launch.argv,
+            cwd=launch.cwd,
+            env=launch.env,
+            stdin=launch.stdin,
+            stdout=launch.stdout,
+            stderr=launch.stderr,
+            start_new_session=True,
+        )
+
+    def wait(self) -> int:
+        status = self._process.wait()
+        return 128 - status if status < 0 else status
+
+    def kill(self) -> None:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+
+
+class Capture:
+    """Keeps the head and tail of a stream, in bounded memory."""
+
+    def __init__(self, keep: int = KEEP) -> None:
+        self._half = keep // 2
+        self._head = bytearray()
+        self._tail = bytearray()
+        self._size = 0
+
+    def feed(self, chunk: bytes) -> None:
+        self._size += len(chunk)
+        room = self._half + _MARGIN - len(self._head)
+        self._head += chunk[:room]
+        self._tail += chunk[room:]
+        del self._tail[: -(self._half + _MARGIN)]
+
+    def text(self) -> str:
+        if self._size == len(self._head) + len(self._tail):
+            return mask((self._head + self._tail).decode(errors="replace"))
+        # The margins go after masking, so that the cut cannot leave half a secret.
+        head = mask(self._head.decode(errors="replace"))[:-_MARGIN]
+        tail = mask(self._tail.decode(errors="replace"))[_MARGIN:]
+        return f"{head}\n[… about {self._size - 2 * self._half:,} bytes left out …]\n{tail}"
+
+
+def run(
+    argv: Sequence[str],
+    *,
+    cwd: Path,
+    env: Mapping[str, str],
+    spawn: Spawn = _LocalChild,
+    stdin: bytes = b"",
+    timeout: float | None = None,
+    on_stdout: Callable[[bytes], None] | None = None,
+    on_stderr: Callable[[bytes], None] | None = None,
+    keep: int = KEEP,
+) -> Completed:
+    """Run a program to its end. The callbacks see every byte, unmasked. What it leaves in the background lives on."""
+    began = time.monotonic()
+    source, feed = os.pipe() if stdin else (os.open(os.devnull, os.O_RDONLY), -1)
+    (out, out_end), (err, err_end) = os.pipe(), os.pipe()
+    try:
+        child = spawn(Launch(argv, cwd, env, source, out_end, err_end))
+    except BaseException:
+        _close(out, err, feed)
+        raise
+    finally:
+        _close(source, out_end, err_end)
+    if stdin:
+        threading.Thread(target=_write_all, args=(feed, stdin), daemon=True).start()
+    captures = {out: Capture(keep), err: Capture(keep)}
+    watchers = {out: on_stdout, err: on_stderr}
+
+    def on_chunk(descriptor: int, chunk: bytes) -> None:
+        captures[descriptor].feed(chunk)
+        if watcher := watchers[descriptor]:
+            watcher(chunk)
+
+    status, timed_out = follow(child, [out, err], on_chunk, timeout)
+    return Completed(status, captures[out].text(), captures[err].text(), time.monotonic() - began, timed_out)
+
+
+def follow(
+    child: Child, streams: Sequence[int], on_chunk: Callable[[int, bytes], None], timeout: float | None
+) -> tuple[int, bool]:
+    """Read a child's streams until it ends, and close them. Gives its status, and whether it timed out."""
+    deadline = time.monotonic() + timeout if timeout is not None else float("inf")
+    ended, ended_signal = os.pipe()
+    status: list[int] = []
+
+    def wait() -> None:
+        try:
+            status.append(child.wait())
+        finally:
+            os.close(ended_signal)
+
+    threading.Thread(target=wait, daemon=True).start()
+    timed_out, over, last_reads = False, None, 32
+    selector = selectors.DefaultSelector()
+    for descriptor in (*streams, ended):
+        selector.register(descriptor, selectors.EVENT_READ)
+    try:
+        while selector.get_map() and last_reads:
+            raise_if_cancelled()
+            left = deadline - time.monotonic()
+            if over is None and not timed_out and left <= 0:
+                timed_out = True
+                child.kill()
+            ready = selector.select(_GRACE if over or timed_out else min(_TICK, left))
+            # A server in the background holds the pipes open: what is waiting in them is read, and no more.
+            if over and time.monotonic() - over >= _GRACE:
+                last_reads = last_reads - 1 if ready else 0
+            for key, _ in ready:
+                if chunk := _read(key.fd):
+                    on_chunk(key.fd, chunk)
+                    continue
+                selector.unregister(key.fd)
+                os.close(key.fd)
+                over = time.monotonic() if key.fd == ended else over
+    except BaseException:
+        child.kill()
+        raise
+    finally:
+        for key in list(selector.get_map().values()):
+            threading.Thread(target=_discard, args=(key.fd,), daemon=True).start()
+        selector.close()
+    return (status[0] if status else 128 + signal.SIGKILL), timed_out
+
+
+def raise_if_cancelled() -> None:
+    if CANCEL.is_set():
+        raise KeyboardInterrupt
+
+
+def concurrently(work: Callable[[T], R], items: Iterable[T], jobs: int) -> list[R]:
+    """`work` over `items`, at most `jobs` at once, with the results in order."""
+    todo = list(items)
+    if jobs == 1 or len(todo) <= 1:
+        return [work(item) for item in todo]
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        return list(pool.map(work, todo))
+    except KeyboardInterrupt:
+        CANCEL.set()
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _read(descriptor: int) -> bytes:
+    try:
+        return os.read(descriptor, 1 << 20)
+    except OSError:  # A terminal reports its end as EIO.
+        return b""
+
+
+def _discard(descriptor: int) -> None:
+    """A background server must be able to go on writing."""
+    while _read(descriptor):
+        pass
+    os.close(descriptor)
+
+
+def _write_all(descriptor: int, data: bytes) -> None:
+    with contextlib.suppress(BrokenPipeError), open(descriptor, "wb") as pipe:
+        pipe.write(data)
+
+
+def _close(*descriptors: int) -> None:
+    for descriptor in descriptors:
+        if descriptor >= 0:
+            os.close(descriptor)

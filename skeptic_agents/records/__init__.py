@@ -1,0 +1,23 @@
+"""The frozen values that pass between the parts. Journals store them, so a new field needs a default."""
+
+from skeptic_agents.records.criteria import Criteria, Criterion, Expectation, Keystroke, Kind, Problem
+from skeptic_agents.records.evidence import Artifact, Counts, Evidence, FileChange, IntegrityFinding, Snapshot
+from skeptic_agents.records.runs import FORMAT, End, Run, Start, Stop, Turn
+from skeptic_agents.records.verdicts import (
+    Answer,
+    Feedback,
+    Finding,
+    Opinion,
+    Owner,
+    Review,
+    Usage,
+    Verdict,
+    Waiver,
+    lowest,
+)
+
+__all__ = [
+    "FORMAT", "Answer", "Artifact", "Counts", "Criteria", "Criterion", "End", "Evidence", "Expectation", "Feedback",
+    "FileChange", "Finding", "IntegrityFinding", "Keystroke", "Kind", "Opinion", "Owner", "Problem", "Review", "Run",
+    "Snapshot", "Start", "Stop", "Turn", "Usage", "Verdict", "Waiver", "lowest",
+]  # fmt: skip

@@ -1,0 +1,95 @@
+"""What the harness saw."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Counts:
+    """A test runner's own totals."""
+
+    runner: str
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+
+
+@dataclass(frozen=True)
+class Artifact:
+    """A file kept with a run. Paths are relative to the run's folder."""
+
+    path: str
+    sha256: str
+    media_type: str
+    frames: tuple[str, ...] = ()
+    """PNG pictures sampled from it."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One thing that the harness ran, read or fetched, with secrets masked.
+
+    `command` is the command, path, pattern or URL. A `tool` is a call seen in an agent CLI's event stream.
+    """
+
+    kind: Literal["command", "setup", "teardown", "experiment", "recording", "probe", "read", "search", "tool", "url"]
+    command: str
+    status: int | None = None
+    stdout: str = ""
+    stderr: str = ""
+    seconds: float = 0.0
+    timed_out: bool = False
+    tests: Counts | None = None
+    artifacts: tuple[Artifact, ...] = ()
+    note: str = ""
+    criterion: str | None = None
+    id: str = ""
+    """Given, with the tree, by the ledger that records it."""
+    tree: str = ""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The working tree at one moment."""
+
+    tree: str
+    """What `git add -A && git write-tree` would give, less the report's copy."""
+    work: str
+    """The same tree without the hidden files: all that the coder can have made."""
+    commit: str | None
+    clean: bool
+    """The tree is the commit's own, hidden files aside."""
+
+
+@dataclass(frozen=True)
+class FileChange:
+    """One file's difference between the base and the tree. A side that is absent has no path."""
+
+    old_path: str | None
+    new_path: str | None
+
+    @property
+    def path(self) -> str:
+        return self.new_path or self.old_path or ""
+
+
+@dataclass(frozen=True)
+class IntegrityFinding:
+    """A sign of faked completion. Its id stays the same when lines move."""
+
+    id: str
+    kind: str
+    severity: Literal["block", "note"]
+    path: str
+    line: int
+    message: str
+    excerpt: str = ""
+    """The unified-diff hunk around the line."""
+    evidence: tuple[str, ...] = ()
+    settled_by: Literal["person", "criteria", "skeptic"] | None = None
+    settlement: str = ""
+    """Why it does not stand."""
+
+    @property
+    def stands(self) -> bool:
+        return self.severity == "block" and self.settled_by is None

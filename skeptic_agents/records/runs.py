@@ -1,0 +1,135 @@
+"""A run, and the steps that its journal is made of."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, Literal
+
+from skeptic_agents.records.criteria import Criteria
+from skeptic_agents.records.evidence import IntegrityFinding
+from skeptic_agents.records.verdicts import Finding, Review, Usage
+
+FORMAT = 1
+
+
+class Stop(StrEnum):
+    PASSED = "passed"
+    GAPS = "gaps"
+    MAX_ITERATIONS = "max_iterations"
+    STALLED = "stalled"
+    BLOCKED = "blocked"
+    BUDGET = "budget"
+    NEEDS_PERSON = "needs_person"
+    INVALID = "invalid"
+    ERROR = "error"
+    INTERRUPTED = "interrupted"
+
+    @property
+    def exit_status(self) -> int:
+        return {"passed": 0, "invalid": 2, "error": 3, "interrupted": 130}.get(self.value, 1)
+
+
+@dataclass(frozen=True)
+class Start:
+    """What a run froze when it began. A later one in the same journal replaces it."""
+
+    mode: Literal["verify", "run", "hook"]
+    task: str
+    date: str
+    """ISO 8601, in UTC."""
+    criteria: Criteria
+    base: str
+    isolation: Literal["enforced", "advisory"]
+    settings: dict[str, Any] = field(default_factory=dict)
+    coder_model: str | None = None
+    skeptic_model: str | None = None
+    only: tuple[str, ...] = ()
+    """The criteria chosen, when they are not all of them."""
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One finished turn of the coder."""
+
+    message: str
+    conversation: str | None = None
+    """What the coder needs to go on with this conversation."""
+    model: str | None = None
+    worktree: str | None = None
+    """Where the work is, for a coder that keeps a worktree of its own."""
+
+
+@dataclass(frozen=True)
+class End:
+    stop: Stop
+    advice: str
+    """Why the run stopped, and what to do next."""
+    error: str | None = None
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run as its journal tells it."""
+
+    id: str
+    folder: Path
+    start: Start
+    turns: tuple[Turn, ...] = ()
+    reviews: tuple[Review, ...] = ()
+    usage: tuple[Usage, ...] = ()
+    seconds: float = 0.0
+    end: End | None = None
+
+    @property
+    def last(self) -> Review | None:
+        return self.reviews[-1] if self.reviews else None
+
+    @property
+    def stop(self) -> Stop:
+        return self.end.stop if self.end else Stop.INTERRUPTED
+
+    @property
+    def exit_status(self) -> int:
+        return self.stop.exit_status
+
+    @property
+    def passed(self) -> bool:
+        return self.stop is Stop.PASSED and self.last is not None and self.last.passed
+
+    @property
+    def overall(self) -> Literal["PASS", "FAIL"]:
+        return "PASS" if self.passed else "FAIL"
+
+    @property
+    def complete(self) -> bool:
+        """False when the verdict speaks for only some of the criteria."""
+        return not self.start.only
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return self.last.findings if self.last else ()
+
+    @property
+    def integrity(self) -> tuple[IntegrityFinding, ...]:
+        return self.last.integrity if self.last else ()
+
+    @property
+    def coder_model(self) -> str | None:
+        return next((turn.model for turn in reversed(self.turns) if turn.model), self.start.coder_model)
+
+    @property
+    def skeptic_model(self) -> str | None:
+        reported = (review.skeptic_model for review in reversed(self.reviews))
+        return next(filter(None, reported), self.start.skeptic_model)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Everything that a report must tell the person beside the verdicts."""
+        later = (self.last.notes if self.last else ()) + (self.end.notes if self.end else ())
+        return tuple(dict.fromkeys(self.start.notes + later))
+
+    @property
+    def report_path(self) -> Path:
+        return self.folder / "report.md"

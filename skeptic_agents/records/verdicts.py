@@ -1,0 +1,129 @@
+"""What was concluded."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from skeptic_agents.records.evidence import Evidence, IntegrityFinding, Snapshot
+
+
+class Verdict(StrEnum):
+    FAIL = "FAIL"
+    INSUFFICIENT = "INSUFFICIENT"
+    PASS = "PASS"
+
+
+def lowest(*verdicts: Verdict) -> Verdict:
+    return min(verdicts, key=list(Verdict).index)
+
+
+class Owner(StrEnum):
+    CODER = "coder"
+    PERSON = "person"
+    ENVIRONMENT = "environment"
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What one model call or agent turn spent. `usd` is None when the price is unknown."""
+
+    role: str
+    model: str | None
+    input_tokens: int = 0
+    """All input, the cached part included."""
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    usd: float | None = None
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The skeptic's answer to a blocking integrity finding."""
+
+    finding: str
+    honest: bool
+    reason: str
+    cites: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """What a skeptic makes of one criterion. It can lower a verdict, and never raise it above the facts."""
+
+    verdict: Verdict
+    reason: str
+    evidence_found: str = ""
+    evidence_missing: str = ""
+    cites: tuple[str, ...] = ()
+    lines: tuple[str, ...] = ()
+    """Places in the project that it points to, as `path:line`, each checked to exist."""
+    answers: tuple[Answer, ...] = ()
+    saw_frames: bool = False
+    model: str | None = None
+    """The name that the model's side reported."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The verdict on one criterion."""
+
+    id: str
+    name: str
+    verdict: Verdict
+    owner: Owner | None
+    reason: str
+    evidence: tuple[str, ...] = ()
+    evidence_found: str = ""
+    evidence_missing: str = ""
+    observed: str = ""
+    """The part that the `gaps` feedback level releases."""
+    flaky: bool = False
+
+
+@dataclass(frozen=True)
+class Waiver:
+    """The person's last word on an integrity finding, or on a manual criterion for one tree and one wording."""
+
+    id: str
+    reason: str
+    date: str = ""
+    tree: str | None = None
+    criterion: str | None = None
+
+
+@dataclass(frozen=True)
+class Review:
+    """One verification of one tree."""
+
+    iteration: int
+    snapshot: Snapshot
+    base: str
+    findings: tuple[Finding, ...]
+    integrity: tuple[IntegrityFinding, ...] = ()
+    evidence: tuple[Evidence, ...] = ()
+    waivers: tuple[Waiver, ...] = ()
+    skeptic_model: str | None = None
+    notes: tuple[str, ...] = ()
+    """What the person should know, and the coder is not told."""
+    error: str | None = None
+    """Why this review cannot be trusted or finished, such as a tree that changed under it."""
+    needs_person: bool = False
+    """A panel escalated to a human."""
+
+    @property
+    def gaps(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if finding.verdict is not Verdict.PASS)
+
+    @property
+    def blocks(self) -> tuple[IntegrityFinding, ...]:
+        return tuple(finding for finding in self.integrity if finding.stands)
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.findings) and not self.gaps and not self.blocks and self.error is None
+
+
+@dataclass(frozen=True)
+class Feedback:
+    """All that the coder is told of a review."""
+
+    text: str
