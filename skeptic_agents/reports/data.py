@@ -1,0 +1,103 @@
+"""The JSON report. Fields and values may be added, and never renamed or removed."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+from skeptic_agents import spend
+from skeptic_agents.masking import mask
+from skeptic_agents.records import FORMAT, IntegrityFinding, Review, Run, Stop
+from skeptic_agents.reports import facts
+
+
+def render(run: Run) -> str:
+    return json.dumps(to_json(run), indent=2) + "\n"
+
+
+def to_json(run: Run) -> dict[str, Any]:
+    last = run.last
+    prices = [each.usd for each in run.usage]
+    report = {
+        "format": FORMAT,
+        "run": run.id,
+        "task": run.start.task,
+        "overall": run.overall,
+        "complete": run.complete,
+        "stop": run.stop.value,
+        "error": facts.error(run),
+        "iterations": facts.iterations(run),
+        "coder_model": run.coder_model,
+        "skeptic_model": run.skeptic_model,
+        "isolation": run.start.isolation,
+        "base": last.base if last else run.start.base,
+        "commit": last.snapshot.commit if last else None,
+        "tree": last.snapshot.tree if last else None,
+        "criteria_hash": run.start.criteria.hash,
+        "criteria": [_criterion(row) for row in facts.rows(run)],
+        "deferred": [item.id for item in facts.deferred(run)],
+        "integrity": [integrity_json(each) for each in run.integrity],
+        "date": run.start.date,
+        "clean": last.snapshot.clean if last else None,
+        "only": run.start.only,
+        "advice": facts.advice(run),
+        "notes": run.notes,
+        "waivers": [{"id": w.id, "reason": w.reason, "date": w.date} for w in (last.waivers if last else ())],
+        "history": [_iteration(review) for review in run.reviews],
+        "evidence": [asdict(each) for each in (last.evidence if last else ())],
+        "seconds": round(run.seconds, 3),
+        "tokens": spend.tokens(run.usage),
+        "usd": None if None in prices else round(sum(filter(None, prices), 0.0), 6),
+        "report": str(run.report_path),
+    }
+    return {name: _plain(value) for name, value in report.items()}
+
+
+def integrity_json(finding: IntegrityFinding) -> dict[str, Any]:
+    """A settled finding keeps its severity: `stands` says whether it still blocks."""
+    return {name: _plain(value) for name, value in asdict(finding).items()} | {"stands": finding.stands}
+
+
+def refusal_json(message: str, exit_status: int) -> str:
+    """The report of a call that never became a run."""
+    stop = next((stop for stop in Stop if stop.exit_status == exit_status and exit_status), Stop.ERROR)
+    known = {"overall": "FAIL", "complete": False, "stop": stop.value, "error": mask(message), "iterations": 0}
+    unknown = ("run", "task", "coder_model", "skeptic_model", "base", "commit", "tree", "criteria_hash")
+    empty: dict[str, Any] = {"isolation": "advisory", "criteria": [], "deferred": [], "integrity": []}
+    return json.dumps({"format": FORMAT} | known | dict.fromkeys(unknown) | empty, indent=2)
+
+
+def _criterion(row: facts.Row) -> dict[str, Any]:
+    finding = row.finding
+    return {
+        "id": finding.id,
+        "name": finding.name,
+        "verdict": finding.verdict.value,
+        "owner": finding.owner.value if finding.owner else None,
+        "evidence": finding.evidence,
+        "evidence_found": finding.evidence_found,
+        "evidence_missing": finding.evidence_missing,
+        "reason": finding.reason,
+        "flaky": finding.flaky,
+        "screenshot_accepted": row.criterion.screenshot_reason or None,
+    }
+
+
+def _iteration(review: Review) -> dict[str, Any]:
+    return {
+        "iteration": review.iteration,
+        "tree": review.snapshot.tree,
+        "verdicts": {finding.id: finding.verdict.value for finding in review.findings},
+        "blocks": [finding.id for finding in review.blocks],
+    }
+
+
+def _plain(value: Any) -> Any:
+    """Only what JSON holds, with secrets masked."""
+    if isinstance(value, dict):
+        return {name: _plain(each) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    if isinstance(value, str):
+        # A file name that is not UTF-8 arrives as lone surrogates, which strict JSON readers refuse.
+        return mask(value).encode(errors="replace").decode()
+    return value
