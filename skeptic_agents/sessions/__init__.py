@@ -1,0 +1,63 @@
+"""Coders and skeptics, over models and agent CLIs. Only the kind that is named gets imported."""
+
+from typing import TYPE_CHECKING
+
+from skeptic_agents.errors import UsageError
+from skeptic_agents.models.spec import parse_agent
+from skeptic_agents.sessions.setup import Readiness, readiness
+from skeptic_agents.settings import Settings
+
+if TYPE_CHECKING:
+    from skeptic_agents.sessions.protocols import Coder, Skeptic
+
+__all__ = ["Readiness", "make_coder", "make_skeptic", "readiness"]
+
+
+def make_coder(text: str, settings: Settings) -> "Coder":
+    """Raises UsageError for an unknown agent, a missing key or a missing CLI. Sends nothing to a model."""
+    spec = parse_agent(text)
+    match spec.kind:
+        case "none":
+            raise UsageError(
+                "`none` can only be the skeptic. Name a coder, such as `--coder claude` or `--coder codex`."
+            )
+        case "cmd":
+            from skeptic_agents.sessions.command import CommandCoder
+
+            return CommandCoder(spec)
+        case "claude" | "codex":
+            from skeptic_agents.sessions.clis import CliCoder
+
+            return CliCoder(spec)
+        case "ao":
+            from skeptic_agents.sessions.ao import AoCoder
+
+            return AoCoder(spec)
+        case _:
+            from skeptic_agents.sessions.api_coder import ApiCoder
+
+            return ApiCoder(spec, settings)
+
+
+def make_skeptic(text: str, settings: Settings) -> "Skeptic | None":
+    """None for `none`. Raises UsageError as `make_coder` does."""
+    spec = parse_agent(text)
+    match spec.kind:
+        case "none":
+            return None
+        case "cmd":
+            from skeptic_agents.sessions.command import CommandSkeptic
+
+            return CommandSkeptic(spec, settings)
+        case "claude" | "codex":
+            from skeptic_agents.sessions.clis import CliSkeptic
+
+            return CliSkeptic(spec, settings)
+        case "ao":
+            from skeptic_agents.sessions.ao import AoSkeptic
+
+            return AoSkeptic(spec)
+        case _:
+            from skeptic_agents.sessions.api_skeptic import ApiSkeptic
+
+            return ApiSkeptic(spec, settings)
