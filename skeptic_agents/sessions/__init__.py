@@ -28,7 +28,7 @@ def make_coder(text: str, settings: Settings) -> "Coder":
         case "claude" | "codex":
             from skeptic_agents.sessions.clis import CliCoder
 
-            return CliCoder(spec)
+            return CliCoder(spec, settings)
         case "ao":
             from skeptic_agents.sessions.ao import AoCoder
 

@@ -47,7 +47,7 @@ def make_asker(text: str, settings: Settings, role: str) -> Asker:
         case "claude" | "codex":
             from skeptic_agents.sessions.clis import CliAsker
 
-            return CliAsker(spec, role)
+            return CliAsker(spec, settings, role)
         case "ao":
             from skeptic_agents.sessions.ao import AoAsker
 

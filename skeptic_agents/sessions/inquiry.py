@@ -12,7 +12,8 @@ from skeptic_agents.sessions.running import run_within_budget
 from skeptic_agents.workspace.sandbox import View
 
 PROBE_SECONDS = 120
-READ_LINES = """[ -f "$1" ] || { ls -Ap -- "$1"; exit; }; awk -v a="$2" -v b="$3" 'NR>=a {print NR ": " $0} NR>=b {exit}' <"$1" """
+READ_LINES = """[ -f "$1" ] || { ls -Ap -- "$1"; exit; }
+awk -v first="$2" -v last="$3" 'NR >= first {print NR ": " $0} NR >= last {exit}' <"$1" """
 # git leaves out ignored files. A copy of the project may have no repository.
 _SEARCH = """git --no-pager -c core.fsmonitor= grep --no-color --untracked -InE -e "$1" -- "$2" 2>/dev/null
 s=$?; [ $s -lt 2 ] && exit $s; grep -rInE --exclude-dir={.git,.venv,node_modules} -e "$1" -- "$2" """
