@@ -1,10 +1,13 @@
 """The one process runner. It owns time-outs, output caps, masking and cancelling."""
 
+import collections
 import contextlib
+import fcntl
 import os
 import selectors
 import signal
 import subprocess
+import termios
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -48,6 +51,7 @@ class Child(Protocol):
 
 
 Spawn = Callable[[Launch], Child]
+Watcher = Callable[[bytes], None]
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,11 @@ class Completed:
     timed_out: bool
 
 
+def _take_terminal() -> None:
+    with contextlib.suppress(OSError):  # Another session may own it.
+        fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+
+
 class _LocalChild:
     def __init__(self, launch: Launch) -> None:
         self._process = subprocess.Popen(
@@ -71,6 +80,7 @@ class _LocalChild:
             stdout=launch.stdout,
             stderr=launch.stderr,
             start_new_session=True,
+            preexec_fn=_take_terminal if launch.terminal else None,
         )
 
     def wait(self) -> int:
@@ -115,8 +125,8 @@ def run(
     spawn: Spawn = _LocalChild,
     stdin: bytes = b"",
     timeout: float | None = None,
-    on_stdout: Callable[[bytes], None] | None = None,
-    on_stderr: Callable[[bytes], None] | None = None,
+    on_stdout: Watcher | None = None,
+    on_stderr: Watcher | None = None,
     keep: int = KEEP,
 ) -> Completed:
     """Run a program to its end. The callbacks see every byte, unmasked. What it leaves in the background lives on."""
@@ -201,16 +211,37 @@ def concurrently(work: Callable[[T], R], items: Iterable[T], jobs: int) -> list[
     todo = list(items)
     if jobs == 1 or len(todo) <= 1:
         return [work(item) for item in todo]
-    from concurrent.futures import ThreadPoolExecutor
+    # Plain threads: importing concurrent.futures costs as much as a snapshot of a small project.
+    waiting = collections.deque(enumerate(todo))
+    results: dict[int, R] = {}
+    errors: dict[int, BaseException] = {}
 
-    pool = ThreadPoolExecutor(jobs)
+    def serve() -> None:
+        with contextlib.suppress(IndexError):
+            while not errors:
+                number, item = waiting.popleft()
+                try:
+                    results[number] = work(item)
+                except BaseException as error:
+                    errors[number] = error
+                    if isinstance(error, KeyboardInterrupt):
+                        CANCEL.set()
+
+    threads = [threading.Thread(target=serve) for _ in range(min(jobs, len(todo)))]
+    for thread in threads:
+        thread.start()
     try:
-        return list(pool.map(work, todo))
+        for thread in threads:
+            thread.join()
     except KeyboardInterrupt:
         CANCEL.set()
+        waiting.clear()
+        for thread in threads:
+            thread.join()
         raise
-    finally:
-        pool.shutdown(cancel_futures=True)
+    if errors:
+        raise errors[min(errors)]
+    return [results[number] for number in range(len(todo))]
 
 
 def _read(descriptor: int) -> bytes:

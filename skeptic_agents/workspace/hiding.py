@@ -1,0 +1,100 @@
+"""Which files are hidden: by name, so that a copy which an editor makes later is covered too."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from skeptic_agents import paths
+
+_ENDINGS = "bak|backup|orig|old|save|tmp|temp|new|rej|sw[a-p]|swx|un~|kate-swp|crswap"
+_USUAL_COPIES = (
+    "{}~", "{}.bak", "{}.orig", "{}.tmp", "{}.save", ".{}.swp", ".{}.swo", ".{}.un~", "#{}#", "{}___jb_tmp___",
+    "{}___jb_old___",
+)  # fmt: skip
+
+
+def name_pattern(name: str) -> str:
+    """Matches a file's name, and the names that editors, merge tools and file managers give to its copies.
+
+    It keeps to what Python and macOS's sandbox profiles both read.
+    """
+    stem, suffix = (re.escape(part) for part in os.path.splitext(name))
+    whole = stem + suffix
+    return (
+        f"([.#_]*{whole}([~#][^/]*|[.]~[^/]*|[._-]+({_ENDINGS}|jb_|[0-9])[^/]*)?"
+        f"|{stem}[ ._-]([Cc]opy( [0-9]+)?|[(][0-9]+[)]|bak|backup|orig|old|(BACKUP|BASE|LOCAL|REMOTE)_[0-9]+){suffix}"
+        f"|{stem}[.](bak|orig))"
+    )
+
+
+class Hiding:
+    """The hidden files of one project. A hidden folder hides all that is in it."""
+
+    def __init__(self, root: Path, files: Sequence[Path], report: Path | None) -> None:
+        self.root = root
+        self.held_out = _spellings(root / paths.HIDDEN)
+        self.reports = _spellings(root / report) if report else ()
+        self.state = Path(paths.state_home())
+        named = (root / name for name in (paths.CRITERIA, paths.SETTINGS, *files))
+        every = {*(each for file in named for each in _spellings(file)), *self.held_out, *self.reports}
+        # A device or a pipe (`--report /dev/stdout`) is not a stored file.
+        self.paths = tuple(sorted(each for each in every if each.parts[1:2] not in (("dev",), ("proc",)) or
+                                  each.is_relative_to("/dev/shm")))  # fmt: skip
+        self.folders: dict[Path, tuple[str, ...]] = {}
+        for path in self.paths:
+            self.folders[path.parent] = (*self.folders.get(path.parent, ()), path.name)
+        self._pattern = re.compile(f"({'|'.join(self.patterns())})(/|$)", re.DOTALL)
+
+    def patterns(self, *, held_out: bool = True) -> list[str]:
+        """A regular expression for each hidden path and its copies."""
+        return [
+            re.escape(str(self.state)),
+            *(
+                re.escape(os.path.join(path.parent, "")) + name_pattern(path.name)
+                for path in self.paths
+                if held_out or path not in self.held_out
+            ),
+        ]
+
+    def covers(self, path: Path | str) -> bool:
+        """`path` is absolute, or relative to the project's root."""
+        return bool(self._pattern.match(os.path.join(self.root, path)))
+
+    def present(self) -> list[Path]:
+        """The hidden files and folders that exist now, copies included."""
+        return [folder / name for folder in self.folders for name in listing(folder) if self.covers(folder / name)]
+
+    def foreseen(self) -> list[Path]:
+        """What is present, and what saving one of the files may leave beside it."""
+        copies = (path.with_name(form.format(path.name)) for path in self.paths for form in ("{}", *_USUAL_COPIES))
+        return sorted({*self.present(), *(copy for copy in copies if copy.parent.is_dir())})
+
+    def relative(self, some: Iterable[Path]) -> list[str]:
+        """Those that are in the project, as git spells them."""
+        return [str(path.relative_to(self.root)) for path in some if self.root in path.parents]
+
+    def pathspecs(self) -> list[str]:
+        """Patterns for git that match every hidden path in the project, and perhaps a few more."""
+        specs = []
+        for name in self.relative(self.paths):
+            folder, last = os.path.split(name)
+            near = os.path.join(glob_escaped(folder), f"*{glob_escaped(os.path.splitext(last)[0])}*")
+            specs += [f":(glob){near}", f":(literal){name}"]
+        return specs
+
+
+def listing(folder: Path) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except OSError:
+        return []
+
+
+def glob_escaped(name: str) -> str:
+    return re.sub(r"([\\*?\[ ])", r"\\\1", name).replace("\n", "?")
+
+
+def _spellings(path: Path) -> tuple[Path, ...]:
+    """A link, and what it leads to."""
+    return tuple({Path(os.path.realpath(path.parent), path.name): None, Path(os.path.realpath(path)): None})

@@ -1,0 +1,203 @@
+"""Hashes a working tree with an index of the harness's own, which is kept between runs for its file times."""
+
+import hashlib
+import json
+import os
+import stat
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from skeptic_agents import process
+from skeptic_agents.errors import Outage
+from skeptic_agents.workspace.git import Git, Repository, is_repository, joined, split, text_of
+from skeptic_agents.workspace.hiding import glob_escaped
+from skeptic_agents.workspace.ignoring import Habits, believed_rules, habits_of
+from skeptic_agents.workspace.objects import Objects, borrowing, replace
+
+_GITLINK = "160000"
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %d\n"
+
+
+@dataclass
+class _Memo:
+    """What the index holds, so that an unchanged tree costs two read-only passes."""
+
+    seed: str = ""
+    tree: str = ""
+    gone: list[str] = field(default_factory=list)
+    """Tracked files that are not on disk. An ignore rule may cover one, so nothing else would see it come back."""
+    nested: dict[str, str] = field(default_factory=dict)
+
+
+class Index:
+    """One repository's working tree: the project's, or that of a repository inside it."""
+
+    def __init__(self, objects: Objects, repository: Repository, left_out: Sequence[str] = ()) -> None:
+        self._objects = objects
+        self._repository = repository
+        self._root = repository.root
+        self._left_out = left_out
+        self._name = hashlib.sha256(os.fsencode(repository.root)).hexdigest()[:16]
+
+    def _file(self, kind: str) -> Path:
+        return self._objects.folder / f"{self._name}.{kind}"
+
+    @cached_property
+    def habits(self) -> Habits:
+        return habits_of(self._repository, self._file("habits"))
+
+    def vouch(self) -> None:
+        """Take today's local ignore rules and settings as the person's own."""
+        self.habits = habits_of(self._repository, self._file("habits"), vouch=True)
+
+    @property
+    def _own(self) -> Git:
+        settings = {**self.habits.settings, "excludesFile": str(self._file("ignore")), "safecrlf": "false"}
+        env = {"GIT_CONFIG_COUNT": str(len(settings))}
+        for number, (name, value) in enumerate(settings.items()):
+            env |= {f"GIT_CONFIG_KEY_{number}": f"core.{name}", f"GIT_CONFIG_VALUE_{number}": value}
+        places = {"GIT_WORK_TREE": str(self._root), "GIT_INDEX_FILE": str(self._file("index"))}
+        return Git(self._root, {**self._objects.own.env, **places, **env})
+
+    @property
+    def git(self) -> Git:
+        return self._own.using(**borrowing(self._repository))
+
+    def take(self) -> tuple[str, tuple[str, str] | None]:
+        """The tree on disk, and HEAD's commit and tree. The caller holds the store's lock."""
+        rules = [*believed_rules(self._repository, self.habits), *(f"/{glob_escaped(n)}" for n in self._left_out)]
+        if text_of(self._file("ignore")) != "\n".join(rules):
+            replace(self._file("ignore"), "\n".join(rules))
+        stored = text_of(self._file("memo")) if self._file("index").exists() else ""
+        memo = _Memo(**json.loads(stored or "{}"))
+        head, staged, changed = self._look(bool(memo.seed))
+        seed = hashlib.sha256(ascii((head, staged, rules, self.habits, self._left_out)).encode()).hexdigest()
+        afresh = (
+            seed != memo.seed
+            or any(os.path.basename(name) in (".gitignore", ".gitattributes") for name in changed)
+            or any(os.path.lexists(self._root / name) for name in memo.gone)
+        )
+        if afresh:
+            memo = self._seed(seed, head)
+            changed = [*self._modified(), *self._untracked(), *staged]
+        files, links = self._sorted(changed, memo)
+        if afresh or files or links:
+            self._begin_writing()
+            self._update(files, links, head)
+            memo.tree = self._own("write-tree", "--missing-ok").decode().strip()
+            replace(self._file("memo"), json.dumps(asdict(memo)))
+        return memo.tree, head
+
+    def _look(self, seeded: bool) -> tuple[tuple[str, str] | None, list[str], list[str]]:
+        head: list[tuple[str, str] | None] = []
+
+        def staged() -> list[str]:
+            head.append(self._repository.head())
+            added = ("--cached", "--name-only", "-z", "--diff-filter=A", "--ignore-submodules=all")
+            since = head[0][1] if head[0] else self._objects.empty_tree
+            return split(self._repository.git.attempt("diff-index", *added, since) or b"")
+
+        passes: list[Callable[[], list[str]]] = [staged, self._modified, self._untracked] if seeded else [staged]
+        added, *changed = process.concurrently(lambda each: each(), passes, len(passes))
+        return head[0], added, [name for names in changed for name in names]
+
+    def _modified(self) -> list[str]:
+        # git would look into a submodule by running there, under that repository's own settings.
+        found = split(self.git.attempt("diff-files", "--name-only", "-z", "--ignore-submodules=all") or b"\0")
+        absent = set(self.habits.left_out)
+        return [name for name in found if name not in absent or os.path.lexists(self._root / name)]
+
+    def _untracked(self) -> list[str]:
+        return split(self.git("ls-files", "-z", "--others", "--exclude-standard"))
+
+    def _begin_writing(self) -> None:
+        """Whatever stops us from here on, the next snapshot starts afresh."""
+        self._file("memo").unlink(missing_ok=True)
+        self._file("index.lock").unlink(missing_ok=True)
+
+    def _seed(self, seed: str, head: tuple[str, str] | None) -> _Memo:
+        """Start from HEAD, which brings in files that are tracked although ignored. File times are kept."""
+        self._begin_writing()
+        tree = head[1] if head else self._objects.empty_tree
+        if self.git.attempt("read-tree", "--reset", "-i", tree) is None:
+            self._file("index").unlink(missing_ok=True)
+            self.git("read-tree", tree)
+        self.git.attempt("update-index", "-q", "--ignore-submodules", "--refresh")
+        entries = (entry for entry in split(self.git("ls-files", "-sz")) if entry.startswith(_GITLINK))
+        return _Memo(seed, nested={entry.split("\t", 1)[1]: entry.split()[1] for entry in entries})
+
+    def _sorted(self, changed: list[str], memo: _Memo) -> tuple[list[str], list[str]]:
+        """The files to hash, and the index entries to set outright. The memo is brought up to date."""
+        files, entries = [], []
+        names = {name.rstrip("/") for name in (*changed, *memo.nested)} - {""}
+        for name in sorted(names - set(self._left_out)):
+            kind = _kind(self._root, name)
+            if kind == stat.S_IFDIR and is_repository(self._root / name):
+                target = self._nested(name)
+                if target != memo.nested.get(name):
+                    entries.append(f"{_GITLINK} {target}\t{name}")
+                memo.nested[name] = target
+            elif kind == stat.S_IFDIR and name in memo.nested and not os.listdir(self._root / name):
+                continue  # A submodule that is not checked out.
+            elif kind in (stat.S_IFREG, stat.S_IFLNK):
+                memo.nested.pop(name, None)
+                files.append(name)
+            else:
+                if memo.nested.pop(name, None) and kind == stat.S_IFDIR:
+                    files += [f"{name}/{inner}" for inner in self._plain_files(name)]
+                entries.append(self._removal(name))
+                memo.gone += [] if kind else [name]
+        return files, entries + ([] if memo.tree else [self._removal(name) for name in self._left_out])
+
+    def _removal(self, name: str) -> str:
+        return f"0 {'0' * len(self._objects.empty_tree)}\t{name}"
+
+    def _plain_files(self, name: str) -> list[str]:
+        """What is in a folder that was a submodule."""
+        git = Git(self._root / name, {**self._own.env, "GIT_WORK_TREE": ".", "GIT_INDEX_FILE": str(self._file("none"))})
+        return [each for each in split(git("ls-files", "-zo", "--exclude-standard")) if not each.endswith("/")]
+
+    def _nested(self, name: str) -> str:
+        """A clean repository is its commit, as git has it. An edited one is its tree, so that edits count."""
+        repository = Repository(self._root / name)
+        if repository.algorithm != self._repository.algorithm:
+            raise Outage(f"{name} is a repository with another kind of hash. Add it to .gitignore, or move it out.")
+        tree, head = Index(self._objects, repository).take()
+        return head[0] if head and head[1] == tree else tree
+
+    def _update(self, files: list[str], entries: list[str], head: tuple[str, str] | None) -> None:
+        pointers = self._unchanged_in_lfs(files, head[1]) if head and files else {}
+        entries = [*entries, *(f"{entry}\t{name}" for name, entry in pointers.items())]
+        if entries:
+            self._own("update-index", "-z", "--index-info", stdin=joined(entries))
+        if rest := [name for name in files if name not in pointers]:
+            self._own("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=joined(rest))
+
+    def _unchanged_in_lfs(self, files: list[str], tree: str) -> dict[str, str]:
+        """Files whose content is just what HEAD's pointer names. git-lfs itself is never run."""
+        if not (self._repository.common / "lfs").is_dir():
+            return {}
+        found = {}
+        wanted = set(files)
+        for entry in split(self.git("ls-tree", "-rlz", tree)):
+            about, name = entry.split("\t", 1)
+            mode, _, blob, size = about.split()
+            if name in wanted and mode.startswith("100") and 120 < int(size) < 150:
+                with open(self._root / name, "rb") as file:
+                    pointer = _LFS_POINTER % (hashlib.file_digest(file, "sha256").hexdigest().encode(), file.tell())
+                if self._objects.name_of("blob", pointer) == blob:
+                    found[name] = f"{mode} {blob}"
+        return found
+
+
+def _kind(root: Path, name: str) -> int:
+    """A path's file type, or 0 where git would say that it is gone."""
+    path = os.path.join(root, name)
+    try:
+        kind = stat.S_IFMT(os.lstat(path).st_mode)
+    except OSError:
+        return 0
+    folder = os.path.dirname(path)
+    return kind if os.path.realpath(folder) == folder else 0
