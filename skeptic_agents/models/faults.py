@@ -1,0 +1,90 @@
+"""What a failed request means: whether to try again, when, and what to tell the person."""
+
+import email.utils
+import json
+import re
+import time
+from collections.abc import Mapping
+
+from skeptic_agents.errors import Outage
+from skeptic_agents.masking import mask
+from skeptic_agents.models.clients import KEYS, SILENCE_SECONDS
+from skeptic_agents.models.messages import ContextFull, ImagesRefused
+from skeptic_agents.models.spec import AgentSpec
+from skeptic_agents.texts import clip
+
+_NO_QUOTA = re.compile(
+    r"insufficient.(quota|credit|funds|balance)|current quota|no quota|billing.(error|hard.limit|not.active)"
+    r"|spend(ing)?.limit|credit balance|usage.limit",
+    re.IGNORECASE,
+)
+_TOO_LONG = re.compile(
+    r"context.(length|window|size|limit)|(prompt|input) is too long|request_too_large|maximum context", re.IGNORECASE
+)
+_PICTURES = re.compile(r"image|vision|multi-?modal|mmproj", re.IGNORECASE)
+_LASTING = re.compile(r"invalid_request|invalid_prompt|authentication_error|permission_error|not_found_error")
+
+
+class Transient(Outage):
+    """A fault that may be gone at the next try."""
+
+    def __init__(self, message: str, asked_wait: float | None = None) -> None:
+        super().__init__(message)
+        self.asked_wait = asked_wait
+
+
+def explain(error: Exception, spec: AgentSpec, *, images: bool) -> Outage:
+    """The two SDKs' errors have one shape and no common class."""
+    who = f"The model {spec.kind}:{spec.model}"
+    status: int = getattr(error, "status_code", 200)
+    headers: Mapping[str, str] = getattr(getattr(error, "response", None), "headers", {})
+    body = getattr(error, "body", None)
+    if body is None and status == 200:
+        return _unanswered(error, who)
+    everything = json.dumps(body, default=str)
+    said = f"({'' if status == 200 else f'HTTP {status}: '}{_message(body)})"
+    if status == 402 or _NO_QUOTA.search(everything):
+        return Outage(f"{who} has no quota left {said}. Add credit or raise the limit, or name another model.")
+    if status != 429 and _TOO_LONG.search(everything):
+        return ContextFull(f"{who} was sent more than its context holds {said}. Lower the setting context_tokens.")
+    if images and (status in (400, 413, 415, 422) or (status != 429 and _PICTURES.search(everything))):
+        return ImagesRefused(f"{who} did not take the pictures {said}. Name a model that can see.")
+    transient = status in (408, 409, 429) or status >= 500 or (status == 200 and not _LASTING.search(everything))
+    if {"true": True, "false": False}.get(headers.get("x-should-retry", ""), transient):
+        what = {200: "broke off its reply", 429: "is rate-limited"}.get(status, "is unavailable")
+        return Transient(f"{who} {what} {said}", _asked_wait(headers))
+    remedy = {
+        401: f"Check {KEYS[spec.kind]}.",
+        403: f"Check that {KEYS[spec.kind]} may use this model.",
+        404: "Check the model's name" + (", and the URL, which usually ends in /v1." if spec.url else "."),
+    }.get(status, "Try again later, or name another model.")
+    return Outage(f"{who} turned the request down {said}. {remedy}")
+
+
+def _unanswered(error: Exception, who: str) -> Outage:
+    import httpx2
+
+    request = getattr(error, "request", None)
+    if isinstance(error.__cause__, httpx2.ReadTimeout):
+        return Outage(f"{who} sent nothing for {SILENCE_SECONDS:g} seconds. Try again later, or name another model.")
+    if request is not None:
+        cause = _message(str(error.__cause__ or error))
+        return Transient(f"{who} could not be reached at {request.url.netloc.decode()}, or hung up ({cause})")
+    return Transient(f"{who} gave no reply that could be read ({type(error).__name__}: {_message(str(error))})")
+
+
+def _message(body: object) -> str:
+    while isinstance(body, dict) and (inner := body.get("error") or body.get("message") or body.get("detail")):
+        body = inner
+    printable = "".join(letter if letter.isprintable() else " " for letter in mask(str(body or "no reason given")))
+    return " ".join(clip(printable, 400).split())
+
+
+def _asked_wait(headers: Mapping[str, str]) -> float | None:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        try:
+            return max(0.0, float(headers[name]) * unit)
+        except (KeyError, ValueError):
+            continue
+    date = email.utils.parsedate_tz(headers.get("retry-after", ""))
+    return max(0.0, email.utils.mktime_tz(date) - time.time()) if date else None

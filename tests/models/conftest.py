@@ -1,0 +1,27 @@
+import contextlib
+
+import pytest
+
+from skeptic_agents.models import connect
+from skeptic_agents.models.spec import parse_agent
+from tests.support.model_server import PROTOCOLS, ModelServer
+
+
+@pytest.fixture(params=PROTOCOLS)
+def protocol(request):
+    return request.param
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    """Gives a scripted server, and a model that reaches it through the real SDK."""
+    with contextlib.ExitStack() as stack:
+
+        def start(protocol, script, name="judge", context_tokens=100_000):
+            server = stack.enter_context(ModelServer(script))
+            for variable, value in server.env.items():
+                monkeypatch.setenv(variable, value)
+            spec = parse_agent(server.agent(protocol, name))
+            return server, connect(spec, role="skeptic", context_tokens=context_tokens)
+
+        yield start
