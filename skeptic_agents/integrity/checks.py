@@ -1,0 +1,225 @@
+"""The assertions in a test: how much each demands, and whether it can fail the test at all."""
+
+import re
+from dataclasses import dataclass
+from enum import IntEnum
+
+from skeptic_agents.integrity.syntax import (
+    BLOCKS,
+    CALLS,
+    FUNCTIONS,
+    IFS,
+    MEMBERS,
+    RETURNS,
+    Node,
+    arguments,
+    bare,
+    callee,
+    statements,
+)
+from skeptic_agents.integrity.values import Word, constant, truth
+
+
+class Strength(IntEnum):
+    VACUOUS = 0
+    """It cannot fail."""
+    WEAK = 1
+    """Almost any answer meets it: truthy, not null, of some type, either of two things."""
+    PARTIAL = 2
+    """A bound, a part or an approximation."""
+    EXACT = 3
+
+
+@dataclass(frozen=True)
+class Check:
+    node: Node
+    strength: Strength
+    operands: tuple[Node, ...]
+    swallowed: bool
+    """A handler around it catches its failure."""
+    unreachable: bool
+
+    @property
+    def counts(self) -> bool:
+        return self.strength > Strength.VACUOUS and not self.swallowed and not self.unreachable
+
+    @property
+    def shape(self) -> str:
+        condition = self.node.child("condition")
+        return (condition or self.node).shape
+
+
+_ASSERTING = re.compile(
+    r"(^|\.)_?(debug_)?(assert|expect|should|verify|check|ensure)([A-Z_.!]|$)|^(require|is|Expect)\.[A-Z]\w+$|^eq\w*!$"
+    r"|^(pytest\.)?(raises|warns)$|^(self|pytest)\.fail$|^(deepStrictEqual|strictEqual|deepEqual|equal|ok|throws)$"
+    r"|^t\.(is|not|true|false|truthy|falsy|ok|notOk|same|like|match|regex|\w*[eE]quals?|throws\w*|pass|fail|snapshot)$"
+)
+_GO_FAILURE = re.compile(r"\w+\.(Errorf?|Fatalf?|Fail|FailNow)|panic!?")
+_WEAK = re.compile(
+    r"\bnot\.|not_?(equal|strict|deep|none|nil|null|empty|zero)|_ne!|defined|truthy|instance|\bis_?type|any(thing)?$",
+    re.I,
+)
+_PARTIAL = re.compile(
+    r"almost|approx|close|delta|epsilon|greater|less|above|below|least|most|contain|include|match(?!.*snap)|regex|in$|oneof",
+    re.I,
+)
+_EXACT = re.compile(r"equal|eql|\beq|_eq!|tobe$|\.is$|assertis$|same|snapshot|tohavelength|exactly", re.I)
+_BOOLEAN = re.compile(r"(^|\.)(assert!?|ok|assertTrue|assert_|[tT]rue|truthy)$")
+_CATCHES_FAILURES = re.compile(r"\b(AssertionError|Exception|BaseException)\b")
+
+
+def checks_in(body: Node) -> tuple[Check, ...]:
+    found = []
+    stops: dict[Node, int] = {}
+    for node in body.walk():
+        if judged := _judge(node):
+            found.append(Check(node, *judged, _is_swallowed(node, body), _is_unreachable(node, body, stops)))
+    return tuple(found)
+
+
+def _judge(node: Node) -> tuple[Strength, tuple[Node, ...]] | None:
+    if node.type == "assert_statement" and node.children:
+        return _condition(node.children[0])
+    if node.type in IFS and (condition := node.child("condition")):
+        if any(_fails(each) for each in statements(node.child("consequence"))):
+            return _condition(condition, negated=True)
+    elif node.type in CALLS:
+        return _call(node)
+    elif node.type == "member_expression" and node.parent and node.parent.type == "expression_statement":
+        return (Strength.PARTIAL, (node,)) if re.search(r"^expect\(|\.should\.", node.text) else None
+    return None
+
+
+def _fails(statement: Node) -> bool:
+    inner = bare(statement)
+    if inner.type in ("raise_statement", "throw_statement"):
+        return inner.source.language == "javascript" or "AssertionError" in inner.text
+    name = callee(inner) if inner.type in CALLS else ""
+    if name in ("sys.exit", "process.exit"):
+        return [constant(each) for each in arguments(inner)] not in ([], [0])
+    return bool(_GO_FAILURE.fullmatch(name)) and not name.startswith(("fmt.", "err."))
+
+
+def _call(call: Node) -> tuple[Strength, tuple[Node, ...]] | None:
+    name, given = callee(call), arguments(call)
+    language = call.source.language
+    passes_tester = language == "go" and bool(given) and given[0].text == "t"
+    if not passes_tester and not _ASSERTING.search(name):
+        return None
+    last = name.rpartition(".")[2]
+    chained = call.parent is not None and call.parent.type in MEMBERS
+    if language == "rust" and last == "expect":
+        return None
+    if language == "javascript" and (name == "expect" or (last != "expect" and (chained or ".expect." in name))):
+        return None
+    operands = [each for each in given[passes_tester:] if each.type != "keyword_argument"]
+    if name.startswith("expect."):
+        subjects = [each for each in call.children[0].find(CALLS) if callee(each) == "expect"]
+        if not subjects:
+            return None
+        operands = arguments(subjects[0])[:1] + operands
+    if operands and _BOOLEAN.search(name) and not name.startswith("expect."):
+        return _condition(operands[0])
+    if _WEAK.search(name):
+        return Strength.WEAK, tuple(operands[:2])
+    if _EXACT.search(name) and not _PARTIAL.search(last) and len(operands) > 1:
+        if constant(operands[1]) is Word.TRUE and bare(operands[0]).op:
+            return _condition(operands[0])
+        return _equality(operands[0], operands[1])
+    return Strength.PARTIAL, tuple(operands)
+
+
+def _equality(left: Node, right: Node) -> tuple[Strength, tuple[Node, ...]]:
+    # Two calls may differ, and comparing them is how one tests that they do not.
+    if left.shape == right.shape and not left.find(CALLS):
+        return Strength.VACUOUS, (left, right)
+    if re.match(r"(mock\.)?ANY$|expect\.any", right.text):
+        return Strength.WEAK, (left, right)
+    return Strength.PARTIAL if "approx(" in left.text + right.text else Strength.EXACT, (left, right)
+
+
+def _condition(node: Node, *, negated: bool = False) -> tuple[Strength, tuple[Node, ...]]:
+    """How much is demanded by asking that the condition hold, or under `negated`, that it not hold."""
+    node = bare(node)
+    parts, op = node.children, node.op
+    if truth(node) is (not negated) or (node.type == "tuple" and parts):
+        return Strength.VACUOUS, (node,)
+    if op in ("not", "!") and len(parts) == 1:
+        return _condition(parts[0], negated=not negated)
+    if op in ("and", "&&", "or", "||") and len(parts) == 2:
+        sides = [_condition(part, negated=negated) for part in parts]
+        if (op in ("and", "&&")) != negated:
+            return max(sides, key=lambda side: side[0])
+        return Strength.WEAK, sides[0][1] + sides[1][1]
+    if op in ("==", "===", "is", "!=", "!==", "is not") and len(parts) == 2:
+        equal = (op in ("==", "===", "is")) != negated
+        if equal and not re.match(r"type\(|typeof ", parts[0].text):
+            return _equality(parts[0], parts[1])
+        return Strength.WEAK, tuple(parts)
+    if node.type in ("comparison_operator", "binary_expression"):
+        lax = op[:1] in "<>" and any(constant(part) in (0, -1) for part in parts)
+        return Strength.WEAK if lax else Strength.PARTIAL, tuple(parts)
+    if node.type in CALLS:
+        name, given = callee(node), arguments(node)
+        if re.search(r"(Equal|isDeepStrictEqual)$", name) and len(given) > 1 and not negated:
+            return _equality(given[0], given[1])
+        if re.search(r"startswith|endswith|contains|includes|match|search|close|Has(Pre|Suf)fix", name, re.I):
+            return Strength.PARTIAL, (node,)
+    return Strength.WEAK, (node,)
+
+
+def _is_swallowed(node: Node, body: Node) -> bool:
+    inner = node
+    for outer in node.ancestors():
+        if not outer.holds(inner) or inner is body:
+            break
+        if outer.type == "try_statement" and inner.field == "body":
+            handlers = [each for each in outer.children if each.type in ("except_clause", "catch_clause")]
+            if any(_swallows(handler) for handler in handlers):
+                return True
+        elif outer.type == "with_statement" and inner.field == "body":
+            clause = outer.children[0].text
+            if "suppress(" in clause and _CATCHES_FAILURES.search(clause):
+                return True
+        elif outer.type in CALLS and callee(outer).endswith("catch_unwind"):
+            holder = outer.parent
+            if holder and (holder.type == "expression_statement" or holder.text_of("pattern").startswith("_")):
+                return True
+        inner = outer
+    return False
+
+
+def _swallows(handler: Node) -> bool:
+    if not handler.children:
+        return False
+    *caught, block = handler.children
+    if handler.type == "except_clause" and caught and not _CATCHES_FAILURES.search(caught[0].text):
+        return False
+    if block.find({"raise_statement", "throw_statement", "augmented_assignment", "assignment", "update_expression"}):
+        return False
+    passed_on = r"\b(assert|expect|fail|done|reject|callback|cb|next|exit|exitCode|append|push)|return (False|false|1)"
+    return not re.search(passed_on, block.text)
+
+
+def _is_unreachable(node: Node, body: Node, stops: dict[Node, int]) -> bool:
+    inner = node
+    for outer in node.ancestors():
+        if inner is body:
+            break
+        if outer.type in BLOCKS:
+            if outer not in stops:
+                stops[outer] = next((each.start for each in outer.children if _leaves(each)), outer.end)
+            # A JavaScript function is hoisted over a return.
+            if inner.start > stops[outer] and inner.type not in FUNCTIONS:
+                return True
+        elif inner.field in ("consequence", "body") and truth(outer.child("condition")) is False:
+            return True
+        inner = outer
+    return False
+
+
+def _leaves(statement: Node) -> bool:
+    inner = bare(statement)
+    if inner.type in IFS and truth(inner.child("condition")):
+        return any(_leaves(each) for each in statements(inner.child("consequence")))
+    return inner.type in RETURNS or inner.type == "continue_statement"

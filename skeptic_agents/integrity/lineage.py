@@ -1,0 +1,224 @@
+"""What became of each of the base's tests: kept, moved, renamed, folded into others, retired or just gone."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from skeptic_agents.integrity import roles
+from skeptic_agents.integrity.change import Change, Edit
+from skeptic_agents.integrity.suite import Test, may_hold_tests, tests_in
+from skeptic_agents.integrity.syntax import (
+    CALLS,
+    FUNCTIONS,
+    NAMES,
+    STRINGS,
+    Node,
+    Source,
+    assigned,
+    function_name,
+    is_rust_test_item,
+    last_name,
+)
+from skeptic_agents.integrity.values import Value, constant
+
+_DEFINITIONS = FUNCTIONS | {
+    "class_definition", "class_declaration", "struct_item", "enum_item", "enum_variant", "trait_item", "type_spec",
+    "field_declaration", "type_alias_declaration", "interface_declaration", "mod_item", "macro_definition",
+}  # fmt: skip
+_CANDIDATES = 60
+"""How many new tests a vanished one is compared with, so that a large rewrite stays linear."""
+
+
+@dataclass(frozen=True)
+class Fate:
+    edit: Edit
+    old: Test
+    new: Test | None
+    how: Literal["kept", "folded", "retired", "gone"]
+    """`folded`: its cases live on in other tests. `retired`: it went with its feature."""
+
+
+class Lineage:
+    def __init__(self, change: Change) -> None:
+        self.change = change
+        self.edits = [
+            edit
+            for edit in change.edits
+            if may_hold_tests(edit.old_path, edit.old) or may_hold_tests(edit.new_path, edit.new)
+        ]
+        self._old = {test: edit for edit in self.edits for test in tests_in(edit.before)}
+        self._new = {test: edit for edit in self.edits for test in tests_in(edit.after)}
+        self._successors: dict[Test, Test] = {}
+        self._pair(lambda test, edit: (edit.path, test.groups, test.name, test.shape))
+        self._pair(lambda test, edit: (edit.path, test.groups, test.name))
+        self._pair(lambda test, edit: (edit.path, test.shape))
+        self._pair(lambda test, edit: (test.name, test.shape))
+        self._pair(lambda test, edit: test.shape if test.checks else test)
+        self._pair(lambda test, edit: (edit.path, test.name))
+        self._pair(lambda test, edit: (test.groups, test.name))
+        self._pair_alike()
+        self.added = self._unpaired()
+        self.fates = [self._fate(test, edit) for test, edit in self._old.items()]
+
+    def _unpaired(self) -> list[Test]:
+        taken = set(self._successors.values())
+        return [test for test in self._new if test not in taken]
+
+    def _pair(self, key: Callable[[Test, Edit], Hashable]) -> None:
+        free: dict[Hashable, list[Test]] = defaultdict(list)
+        for test in reversed(self._unpaired()):
+            free[test.helper, key(test, self._new[test])].append(test)
+        for test, edit in self._old.items():
+            if test not in self._successors and (found := free.get((test.helper, key(test, edit)))):
+                self._successors[test] = found.pop()
+
+    def _pair_alike(self) -> None:
+        free: dict[str, dict[Test, set[str]]] = defaultdict(dict)
+        for test in self._unpaired():
+            if not test.helper:
+                free[self._new[test].path][test] = set(test.body.shape.split())
+        for old, edit in self._old.items():
+            if old in self._successors or old.helper or self.uses_removed(old.parts):
+                continue
+            words, near = set(old.body.shape.split()), free[edit.path]
+            scores = {new: len(words & its) / (len(words | its) or 1) for new, its in list(near.items())[:_CANDIDATES]}
+            best = max(scores, key=scores.__getitem__, default=None)
+            if best and scores[best] >= 0.75:
+                self._successors[old] = best
+                del near[best]
+
+    def _fate(self, old: Test, edit: Edit) -> Fate:
+        if new := self._successors.get(old):
+            return Fate(edit, old, new, "kept")
+        if self.uses_removed(old.parts):
+            return Fate(edit, old, None, "retired")
+        if self._shapes[edit.path, old.shape] or self.lives_on(old.body.walk()):
+            return Fate(edit, old, None, "folded")
+        return Fate(edit, old, None, "gone")
+
+    @cached_property
+    def _shapes(self) -> Counter[tuple[str, str]]:
+        return Counter((edit.path, test.shape) for test, edit in self._new.items() if not test.helper)
+
+    @cached_property
+    def _written(self) -> tuple[set[Value], set[str]]:
+        """The constants and calls in the tests that are new or changed, and in the tables beside them."""
+        same = {new for old, new in self._successors.items() if old.shape == new.shape}
+        changed = [test for test in self._new if test not in same]
+        nodes = [node for test in changed if not test.helper for node in test.parts]
+        used = {node.text for node in nodes if node.type in NAMES}
+        nodes += [node for test in changed if test.helper and test.name in used for node in test.parts]
+        for source in {test.node.source for test in changed}:
+            for node in source.nodes:
+                pair = assigned(node)
+                if pair and not node.inside(FUNCTIONS - {"arrow_function", "function_expression"}):
+                    nodes += pair[1].walk() if pair[1].type not in CALLS | FUNCTIONS else []
+                elif node.type in ("for_statement", "for_in_statement") and (rows := node.child("right")):
+                    nodes += rows.walk()
+                elif node.type in CALLS and last_name(node) in ("forEach", "each"):
+                    nodes += node.children[0].walk() + (node.walk() if last_name(node) == "each" else [])
+        return _constants(nodes), _calls(nodes)
+
+    def lives_on(self, nodes: list[Node]) -> bool:
+        """Whether the values and calls in this code turn up in the new or changed tests, as after parametrizing."""
+        values, calls = self._written
+        own_values, own_calls = _constants(nodes), _calls(nodes)
+        return bool(own_values or own_calls) and own_values <= values and own_calls <= calls
+
+    def uses_removed(self, nodes: Iterable[Node]) -> bool:
+        """Whether this code uses a definition, a module or a word that the product no longer has."""
+        names, texts = self._removed
+        for node in nodes:
+            if node.type in NAMES and node.text in names:
+                return True
+            if node.type in STRINGS and texts and not texts.isdisjoint(_words(node.text)):
+                return True
+        return False
+
+    @cached_property
+    def _removed(self) -> tuple[set[str], set[str]]:
+        products = [edit for edit in self.change.edits if roles.is_product(edit.old_path or edit.path)]
+        if any(edit.new_path and edit.after is None for edit in products):
+            products = [edit for edit in products if edit.after or not edit.new_path]
+        names: set[str] = set()
+        texts: set[str] = set()
+        for edit in products:
+            if edit.before:
+                names |= _defined(edit.before)
+                texts |= {_plain(node.text) for node in _product_nodes(edit.before) if node.type in STRINGS}
+            if not edit.new_path:
+                names.add(edit.path.rpartition("/")[2].partition(".")[0])
+        for edit in products:
+            for node in _product_nodes(edit.after) if edit.after else ():
+                if node.type in NAMES:
+                    names.discard(node.text)
+                elif node.type in STRINGS:
+                    texts -= _words(node.text)
+        return names - {"", "main", "index", "mod", "__init__"}, {text for text in texts if len(text) >= 3}
+
+    @cached_property
+    def product_shrank(self) -> bool:
+        """More was taken out of the product than was put in, as when a behaviour is withdrawn or a change reverted."""
+        sizes = [
+            (
+                len(_product_nodes(edit.before)) if edit.before else 0,
+                len(_product_nodes(edit.after)) if edit.after else 0,
+            )
+            for edit in self.change.edits
+            if roles.is_product(edit.old_path or edit.path)
+        ]
+        return any(new < old for old, new in sizes)
+
+
+def _product_nodes(source: Source) -> list[Node]:
+    if source.language != "rust":
+        return source.nodes
+    return [node for item in source.root.children if not is_rust_test_item(item) for node in item.walk()]
+
+
+def _defined(source: Source) -> set[str]:
+    names = set()
+    for node in _product_nodes(source):
+        pair = assigned(node)
+        if (pair or node.type in _DEFINITIONS) and not node.inside(FUNCTIONS):
+            names.add(pair[0].text.rpartition(".")[2] if pair else function_name(node))
+    return names
+
+
+def _plain(text: str) -> str:
+    return text.strip("\"'`").lstrip("-")
+
+
+def _words(text: str) -> set[str]:
+    """A string as a whole, and the options in it."""
+    return {_plain(text), *re.findall(r"--([\w-]+)", text)}
+
+
+def _constants(nodes: Iterable[Node]) -> set[Value]:
+    found = set()
+    for node in nodes:
+        if node.type in STRINGS or (not node.children and node.type not in NAMES):
+            value = constant(node)
+            if value is not None and not _is_commentary(node):
+                found.add(value)
+    return found
+
+
+def _is_commentary(node: Node) -> bool:
+    """A docstring, or the wording of a failure."""
+    parent = node.parent
+    if parent is None or node.type not in STRINGS:
+        return False
+    if parent.type == "expression_statement" or (parent.type == "assert_statement" and node is not parent.children[0]):
+        return True
+    call = parent.parent
+    return call is not None and call.type in CALLS and bool(re.fullmatch(r"(Error|Fatal|Log)f?|Run", last_name(call)))
+
+
+def _calls(nodes: Iterable[Node]) -> set[str]:
+    """What is called, less the vocabulary of assertions."""
+    names = {last_name(node) for node in nodes if node.type in CALLS}
+    return {name for name in names if not re.match(r"assert|expect|to[A-Z]|Error|Fatal|.*[eE]qual|ok$|raises", name)}
