@@ -1,0 +1,210 @@
+"""Turns the labelled parts of a criterion, from a file of any shape, into a Criterion."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeVar
+
+from skeptic_agents.criteria import prose, values
+from skeptic_agents.criteria.commands import Found, commands_in
+from skeptic_agents.criteria.keys import keystrokes
+from skeptic_agents.criteria.labels import TITLES, Field, normalised
+from skeptic_agents.criteria.outline import SPAN, Line
+from skeptic_agents.criteria.scripts import manual_steps, stated_outcomes
+from skeptic_agents.records import Criterion, Expectation, Keystroke, Kind, Problem
+
+T = TypeVar("T")
+_DEMAND = re.compile(r"\b(?:should|must|shall|expect\w*|check|verify|confirm|ensure|prints?|shows?)\b", re.IGNORECASE)
+
+
+@dataclass
+class Draft:
+    """A criterion as found, before its values are read."""
+
+    id: str
+    name: str
+    line: int
+    text: str
+    fields: list[Field]
+    deferred: bool = False
+    native: bool = False
+    """Headed "Criterion", so that every label in it is meant for us."""
+    named: bool = False
+    """The id is the file's own, and not one counted for it."""
+
+
+@dataclass
+class Document:
+    task: str | None = None
+    drafts: list[Draft] = field(default_factory=list)
+    settings: list[Field] = field(default_factory=list)
+    """`Setup:`, `Teardown:` and `Tests may change:`."""
+    problems: list[Problem] = field(default_factory=list)
+
+
+@dataclass
+class Notes:
+    """Collects the problems of one criterion, or of the file."""
+
+    path: str
+    criterion: str | None = None
+    problems: list[Problem] = field(default_factory=list)
+
+    def add(self, line: int, severity: Literal["error", "warning"], message: str, fix: str) -> None:
+        subject = f"criterion {self.criterion}: " if self.criterion else ""
+        self.problems.append(Problem(self.path, line, severity, subject + message, fix, self.criterion))
+
+    def read(self, reader: Callable[[str], T], label: Field, text: str, line: int | None = None) -> T | None:
+        try:
+            return reader(text)
+        except values.Unreadable as error:
+            message = f'"{TITLES[label.name]}: {brief(text)}" cannot be read.'
+            self.add(line or label.line, "error", message, str(error))
+            return None
+
+    def spelling(self, label: Field) -> None:
+        if label.misspelt:
+            title = TITLES[label.name]
+            self.add(
+                label.line,
+                "warning",
+                f'"{label.written}:" looks misspelt, and was read as "{title}:".',
+                f'Write "{title}:".',
+            )
+
+    def shell(self, label: Field) -> Found:
+        found = commands_in(label.lines)
+        for line in found.left_out:
+            message = f'"{brief(line.text)}" is not run, since it does not read as a shell command to run.'
+            self.add(line.number, "warning", message, "If it is one, put it in a ```bash fence of its own.")
+        return found
+
+
+def brief(text: str, limit: int = 70) -> str:
+    line = " ".join(text[: limit * 4].split())
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def build(draft: Draft, notes: Notes) -> tuple[Criterion, Found]:
+    labelled: dict[str, list[Field]] = {}
+    for each in draft.fields:
+        notes.spelling(each)
+        labelled.setdefault(_role(each, draft, notes), []).append(each)
+
+    def joined(name: str) -> str:
+        return "\n".join(each.text for each in labelled.get(name, []) if each.text)
+
+    found = Found()
+    for each in labelled.get("command", []):
+        more = notes.shell(each)
+        found = Found(found.pieces + more.pieces, found.remarks + more.remarks, found.left_out + more.left_out)
+    command = found.command
+    script = "\n".join(piece for _, piece in found.pieces)
+    expect = [fact for each in labelled.get("expect", []) for fact in _expectations(each, notes)]
+    criterion = Criterion(
+        id=draft.id,
+        name=_without(draft.name, found) or f"Criterion {draft.id}",
+        text=draft.text,
+        path=notes.path,
+        line=draft.line,
+        what=_without(joined("what"), found),
+        command=command,
+        pass_text=joined("pass"),
+        fail_text=joined("fail"),
+        expect=tuple(expect),
+        keys=tuple(step for each in labelled.get("type", []) for step in _keys(each, notes)),
+        screenshot_reason=_reason(joined("screenshot")),
+        deferred=draft.deferred,
+        manual_steps=manual_steps(script),
+        **_options(labelled, notes),
+    )
+    if criterion.keys and criterion.kind is None:
+        criterion = replace(criterion, kind=Kind.TERMINAL)
+    if command is None:
+        return replace(criterion, needs_judgement=not expect), found
+    loose = [line for each in labelled.get("", []) for line in each.lines]
+    demands = [criterion.pass_text, joined("demands"), *stated_outcomes(script)]
+    demands += [text for text in found.remarks if _DEMAND.search(text)] + [line.text for line in found.left_out]
+    demands += [line.text for line in loose if line.box or (not criterion.pass_text and _DEMAND.search(line.text))]
+    return _judged(criterion, command, "\n".join(filter(None, demands))), found
+
+
+def _judged(criterion: Criterion, command: str, demands: str) -> Criterion:
+    expect = criterion.expect or prose.stated(demands, command)
+    only_success = prose.asks_only_success(demands, command)
+    suggested = ""
+    if not any(each.kind in ("exit", "nonzero", "empty") for each in expect) and not (demands and only_success):
+        suggested = prose.suggestion(demands or criterion.what, command, firm=not demands or bool(expect))
+    if expect and "output" in suggested:
+        suggested = ""
+    return replace(
+        criterion, expect=expect, needs_judgement=not expect and not only_success, suggested_expect=suggested
+    )
+
+
+def _role(label: Field, draft: Draft, notes: Notes) -> str:
+    """What a label means here. Some of ours are also everyday words in files that were not written for us."""
+    if label.name == "pass" and normalised(label.written) == "expected" and _reads(values.expectations, label.text):
+        return "expect"
+    if label.name == "type" and not _reads(keystrokes, label.text):
+        if normalised(label.written) == "type" and _reads(values.kind, label.text):
+            return "kind"
+        return "type" if draft.native else "aside"
+    if label.name in ("setup", "teardown", "tests may change") and draft.native:
+        message = f'"{TITLES[label.name]}:" is inside a criterion, where it does nothing.'
+        notes.add(label.line, "error", message, "Move it above the first criterion.")
+    return label.name
+
+
+def _reads(reader: Callable[[str], object], text: str) -> bool:
+    try:
+        reader(text)
+    except values.Unreadable:
+        return False
+    return True
+
+
+def _rows(label: Field) -> list[tuple[int, str]]:
+    rows = [
+        (line.number + offset + (line.kind == "fence"), text)
+        for line in label.lines
+        if line.kind not in ("rule", "comment")
+        for offset, text in enumerate(line.text.split("\n"))
+        if text.strip()
+    ]
+    return rows or [(label.line, "")]
+
+
+def _expectations(label: Field, notes: Notes) -> list[Expectation]:
+    lines: list[Line] = [line for line in label.lines if line.kind != "blank"]
+    if [line.kind for line in lines] == ["text", "fence"]:  # A value of several lines.
+        opening = notes.read(values.expectations, label, f"{lines[0].text} `…`") or []
+        whole = [replace(fact, value=lines[1].text.strip(), text=label.text) for fact in opening[-1:]]
+        if all(fact.kind in ("is", "contains", "lacks") and fact.value for fact in whole):
+            return opening[:-1] + whole
+    return [fact for line, text in _rows(label) for fact in notes.read(values.expectations, label, text, line) or []]
+
+
+def _keys(label: Field, notes: Notes) -> list[Keystroke]:
+    return [step for line, text in _rows(label) for step in notes.read(keystrokes, label, text, line) or []]
+
+
+def _options(labelled: dict[str, list[Field]], notes: Notes) -> dict[str, Any]:
+    readers = {"kind": values.kind, "timeout": values.seconds, "retries": values.retries, "scrutiny": values.scrutiny}
+    options: dict[str, Any] = {}
+    for name, reader in readers.items():
+        for label in labelled.get(name, []):
+            value = notes.read(reader, label, label.text.removeprefix("- "))
+            if value is not None and options.setdefault(name, value) != value:
+                notes.add(label.line, "error", f'"{TITLES[name]}:" is given twice, and differently.', "Keep one.")
+    return options
+
+
+def _reason(text: str) -> str:
+    return "" if normalised(text) in ("no", "false", "never", "n a", "none") else text
+
+
+def _without(text: str, found: Found) -> str:
+    """The coder is shown this text, and must not learn the command from it."""
+    hidden = {row.strip() for _, piece in found.pieces for row in (piece, *piece.split("\n"))}
+    return SPAN.sub(lambda span: "the command" if span[2].strip() in hidden else span[0], text)

@@ -1,0 +1,178 @@
+"""Finds the shell in the value of a `Command:` label."""
+
+import re
+import textwrap
+from dataclasses import dataclass, field
+
+from skeptic_agents.criteria.lexing import lex
+from skeptic_agents.criteria.outline import SHELLS, SPAN, Line
+from skeptic_agents.criteria.programs import TOOLS
+
+_NOTHING = re.compile(
+    r"[\W_]*(?:(?:n/a|n\.a\.|na|none|nil|not applicable|no command|manual(?:ly)?|nothing|keine?r?|aucune?|ninguno|无|なし|нет)"
+    r"(?![\w/=]|[.-]\w).*)?",
+    re.IGNORECASE,
+)
+_SLASH = re.compile(r"/[A-Za-z][\w:-]*(?:\.(?!sh\b)[a-z-]+)?(?:\s|$)")
+_DOCUMENT = re.compile(r"\S+\.(?:md|txt|json|ya?ml|toml|html|csv|png|pdf|lock|xml)|https?://\S+|\S+/")
+_GRAMMAR = frozenset(
+    "the a an that and then it is are should must sure manually by with to of in on from your whether if see above"
+    " below und der die das le la les el los que".split()
+)
+_VERBS = frozenset("open make test find look read watch check go run see review compare install just".split())
+_JOINT = re.compile(r"[\s,;.]*(?:(?:and|then|and then|followed by|&&|<br ?/?>)[\s,]*)?", re.IGNORECASE)
+_LEAD = re.compile(r"\W*(?:(?:first|then|next|finally|also),? )?(?:(?:run|execute|use)\b:?)?\s*", re.IGNORECASE)
+_OUTPUT_NEXT = re.compile(r"\b(?:outputs?|prints?|results?|expect\w*|shows?|gives?|returns?|see|example)\b", re.I)
+_WARNS = re.compile(r"\b(?:not|never|don't|avoid|instead|optional\w*|if|or|alternatively)\b", re.IGNORECASE)
+
+
+@dataclass
+class Found:
+    pieces: list[tuple[int, str]] = field(default_factory=list)
+    """Each piece of shell, with its line."""
+    remarks: list[str] = field(default_factory=list)
+    """The words around it."""
+    left_out: list[Line] = field(default_factory=list)
+    """What might have been meant as a command, and is not run."""
+
+    @property
+    def command(self) -> str | None:
+        script = "\n".join(piece for _, piece in self.pieces)
+        return script if lex(script).code.strip() else None
+
+
+def is_nothing(text: str) -> bool:
+    return len(text) < 500 and text.strip() not in (":", "...", "…", "???") and bool(_NOTHING.fullmatch(text.strip()))
+
+
+def is_shell(text: str, *, quoted: bool) -> bool:
+    """Whether the value of a command label is shell, and not prose, a path or a slash command."""
+    words = lex(text).code.split()
+    if not words:
+        return text.lstrip().startswith("#")
+    first = words[0]
+    if is_nothing(text) or _SLASH.match(text) or _DOCUMENT.fullmatch(text):
+        return False
+    if (
+        not first[0].isalpha()
+        or re.search(r"[=/_.]\S|\(\)|=$", first)
+        or first in ("if", "for", "while", "until", "case")
+    ):
+        return True
+    if text in ("TODO", "TBD", "FIXME") or (first in TOOLS and first not in _VERBS):
+        return True
+    has_syntax = any(word[0] in "-|<>$&" and word != "-" for word in words[1:])
+    if not first.isascii() or (first[0].isupper() and not (words[1:] and words[1].startswith("-"))):
+        return quoted and (has_syntax or (len(words) == 1 and first.isascii()))
+    grammar = _GRAMMAR.intersection(words[1:])
+    if quoted:
+        return has_syntax or not grammar & {"the", "that", "manually"}
+    return (has_syntax and "the" not in grammar) or not grammar
+
+
+def commands_in(lines: list[Line]) -> Found:
+    found = Found()
+    before = ""
+    rest = [line for line in reversed(lines) if line.kind not in ("rule", "comment")]
+    has_fence = any(line.kind == "fence" for line in lines)
+    closed = False
+    while rest:
+        line = rest.pop()
+        if line.kind == "blank":
+            closed = bool(found.pieces)
+        elif line.kind == "fence":
+            _take_fence(found, line, before)
+            before, closed = "", True
+        elif _take_spans(found, line):
+            before = ""
+        elif (bare := _bare(line.text)) and _may_be_bare(bare, line, closed or has_fence, found):
+            rows = [bare]
+            while rest and rest[-1].kind != "fence" and _goes_on(rows, rest[-1], line):
+                rows.append(rest.pop().raw)
+            found.pieces.append((line.number, "\n".join([rows[0], textwrap.dedent("\n".join(rows[1:]))]).strip()))
+        elif not is_nothing(line.text.replace("`", "")):
+            found.remarks.append(before := line.text)
+            if not closed and not line.text.endswith(":") and not (has_fence and "`" not in line.text):
+                found.left_out.append(line)
+    return found
+
+
+def script_in(fence: Line) -> tuple[str, str]:
+    """A fence's shell, and the output shown with it where it is a transcript with `$` prompts."""
+    rows = textwrap.dedent(fence.text).strip("\n").rstrip().split("\n")
+    if not next((row for row in rows if row.strip() and not row.startswith("#")), "").startswith("$ "):
+        return "\n".join(rows), ""
+    script: list[str] = []
+    output = []
+    for row in rows:
+        if row.startswith(("$ ", "#")) or (script and script[-1].endswith(("\\", "|", "&&"))):
+            script.append(row.removeprefix("$ ").removeprefix("> "))
+        else:
+            output.append(row)
+    return "\n".join(script), "\n".join(output).strip()
+
+
+def _take_fence(found: Found, fence: Line, before: str) -> None:
+    script, output = script_in(fence)
+    first = next((row.strip() for row in script.split("\n") if row.strip() and not row.lstrip().startswith("#")), "#")
+    shell = fence.marker in SHELLS or (fence.marker in ("", "text", "txt", "plain") and not found.pieces)
+    shell = shell or (not fence.marker and first.split()[0] in TOOLS)
+    if found.pieces and (_OUTPUT_NEXT.search(before) or not shell) and fence.marker not in SHELLS:
+        found.remarks.append(f"It should show: {fence.text}")
+    elif shell and is_shell(first, quoted=True) and not (found.pieces and _WARNS.search(before)):
+        found.pieces.append((fence.number + 1, script))
+        found.remarks += [f"It should show: {output}"] if output else []
+    elif not is_nothing(script):
+        found.left_out.append(fence)
+
+
+def _take_spans(found: Found, line: Line) -> bool:
+    text = line.text.strip("*") if line.text.startswith("**`") else line.text
+    spans = list(SPAN.finditer(text))
+    if not spans or not _LEAD.fullmatch(text[: spans[0].start()]):
+        return False
+    taken = spans[:1]
+    for span in spans[1:]:
+        if not _JOINT.fullmatch(text[taken[-1].end() : span.start()]):
+            break
+        taken.append(span)
+    pieces, remark = [span[2].strip() for span in taken], text[taken[-1].end() :]
+    nested = text[0] == text[-1] == "`" and remark and (taken[-1][2][-1] in " =\"'" or remark[0].isalnum())
+    if nested:  # Backticks of the shell's own, inside Markdown's.
+        pieces, remark = [text[1:-1]], ""
+    pieces = [piece.removeprefix("$ ") for piece in pieces]
+    if not all(is_shell(piece, quoted=True) for piece in pieces):
+        return False
+    found.pieces += [(line.number, piece) for piece in pieces]
+    found.remarks += [remark.strip()] if remark.strip(" .") else []
+    if any(span[2].partition(" ")[0] in TOOLS for span in SPAN.finditer(remark)):
+        found.left_out.append(line)
+    return True
+
+
+def _bare(text: str) -> str:
+    verb, _, rest = text.partition(" ")
+    return rest if verb == "$" or (verb.lower() == "run" and rest.partition(" ")[0] in TOOLS) else text
+
+
+def _may_be_bare(text: str, line: Line, wary: bool, found: Found) -> bool:
+    first = text.split()[0]
+    if text.startswith(("`", "(", "*", "_")) and (found.pieces or not re.match(r"\(+ *[\w$]+ .*[;&|=<>]", text)):
+        return False
+    if wary or found.remarks:
+        return not text.endswith((":", ".")) and (first in TOOLS - _VERBS or first.startswith("./"))
+    return is_shell(text, quoted=False) and line.kind != "row"
+
+
+def _goes_on(rows: list[str], line: Line, first: Line) -> bool:
+    """Whether a line belongs to the unfenced command above it."""
+    if rows[-1].endswith(("\\", "|", "&&")):
+        return True
+    if line.kind != "text":
+        return False
+    return (
+        line.indent > first.indent
+        or "<<" in rows[0]
+        or is_shell(line.text, quoted=False)
+        and line.text[0] not in "`(*_"
+    )

@@ -1,0 +1,150 @@
+"""The labels of a criterion, in their many spellings, and the text that belongs to each."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+
+from skeptic_agents.criteria.outline import Line
+
+# The first spelling of each is the one that is written and suggested.
+_SPELLINGS = {
+    "what": "What to verify|what to check|what to test|what|what is verified|what we verify|description|goal|objective"
+    "|was zu prüfen ist|beschreibung|qué verificar|descripción|à vérifier|验证内容|描述|確認内容|что проверить",
+    "command": "Command to run|command|cmd|run|run command|verification command|verify command|verifycommand"
+    "|validation command|test command|check command|shell command|exact command|command to execute|command line"
+    "|befehl|commande|comando|命令|验证命令|コマンド|команда|명령",
+    # These introduce a command as often as they do prose.
+    "check": "Verify|verification|check|test|how to verify|how to test|how to check|validation|validate|verified by"
+    "|verify with|verify by|verification method|verification step|test step|step|proof|验证|验证方法",
+    "pass": "What PASS looks like|pass|passes|pass condition|pass criteria|pass criterion|pass if|passes if|pass when"
+    "|passes when|pass looks like|what success looks like|what passing looks like|success|success condition"
+    "|success looks like|expected|expected result|expected output|expected outcome|expected behavior"
+    "|expected behaviour|threshold|erwartet|erwartetes ergebnis|résultat attendu|resultado esperado|预期|预期结果"
+    "|通过条件|期待結果|ожидаемый результат",
+    "fail": "What FAIL looks like|fail|fails|fail condition|failure condition|fail criteria|failure criteria|fail if"
+    "|fails if|fail when|fails when|fail looks like|what failure looks like|failure|失败条件",
+    "expect": "Expect|expectation",
+    "kind": "Kind",
+    "timeout": "Timeout|time out|time limit",
+    "retries": "Retries|retry",
+    "type": "Type|keys|keystrokes",
+    "screenshot": "Screenshot accepted|screenshot ok|screenshot allowed",
+    "scrutiny": "Scrutiny",
+    "setup": "Setup|set up|setup command",
+    "teardown": "Teardown|tear down|teardown command",
+    "tests may change": "Tests may change|test may change",
+    "task": "Task",
+    "demands": "Requirements|requirement list|criteria|criterion|acceptance criteria|acceptance|exit criteria"
+    "|success criteria|conditions|checklist|done when|definition of done|must",
+}
+TITLES = {name: spellings.partition("|")[0] for name, spellings in _SPELLINGS.items()}
+_NAMES = {each.lower(): name for name, spellings in _SPELLINGS.items() for each in spellings.split("|")}
+_OURS = [title.lower() for name, title in TITLES.items() if name not in ("check", "task", "demands")] + ["command"]
+_ASIDES = re.compile(r"(note|why|rationale|status|owner|priority|evidence|depends|see|context|reason|comment)\w*\b.*")
+STEP_WORDS = re.compile(r"(given|when|then|and|but|if|while|where)\b", re.IGNORECASE)
+_LABEL = re.compile(r"([^\w`\"'#$\[<(]{0,8})([^\W\d_][^:：`\n]{0,70})[:：]")
+_BOLD = re.compile(r"[^\w`*]{0,4}(\*\*|__)([^*`\n]{1,70}?)\1\s*+(\([^()]{0,40}\))?\s*+(?:$|[-–—=]\s+|(?=`))")
+
+
+@dataclass
+class Field:
+    """A label and its value. `name` is "" for unlabelled text, and "aside" under a label that is not ours."""
+
+    name: str
+    line: int
+    lines: list[Line] = field(default_factory=list)
+    written: str = ""
+    misspelt: bool = False
+
+    @property
+    def text(self) -> str:
+        rows = [_as_written(line) for line in self.lines if line.kind not in ("rule", "comment")]
+        return "\n".join(rows).strip()
+
+
+def normalised(label: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"[(（][^()（）]*[)）]", "", label).casefold()))
+
+
+@lru_cache(maxsize=4096)
+def meaning(label: str) -> tuple[str, bool]:
+    """The name of a label, "" if it has none, and whether it was misspelt."""
+    words = normalised(label)
+    singular = " ".join(word.removesuffix("s") if word != "pass" else word for word in words.split())
+    if name := _NAMES.get(words) or _NAMES.get(singular):
+        return name, False
+    near = [ours for ours in _OURS if ours[0] == words[:1] and abs(len(ours) - len(words)) < 3]
+    if not near:
+        return "", False
+    import difflib
+
+    swapped = [ours for ours in near if sorted(ours) == sorted(words)]
+    close = swapped or difflib.get_close_matches(words, near, n=1, cutoff=0.83)
+    return (_NAMES[close[0]], True) if close else ("", False)
+
+
+def split_label(line: Line) -> tuple[str, str, bool] | None:
+    """A line's label, the rest of the line, and whether the label stands out as bold or a heading."""
+    if line.kind not in ("text", "item", "heading"):
+        return None
+    if (bold := _BOLD.match(line.text)) and not re.search(r"[:：].", bold[2]):
+        return bold[2].rstrip(":： "), line.text[bold.end() :].strip(), True
+    if found := _LABEL.match(line.text):
+        marks = re.sub(r"[^*_]", "", found[1])
+        rest = line.text[found.end() :]
+        if marks and marks not in found[2]:
+            rest = rest[len(marks) :] if rest.startswith(marks) else rest.replace(marks, "", 1)
+        return found[2].strip("*_ "), rest.strip(), bool(marks) or line.kind == "heading"
+    if line.kind == "heading" or (len(line.text) < 50 and normalised(line.text).startswith(("what ", "command"))):
+        return line.text, "", line.kind == "heading"
+    return None
+
+
+def label_of(line: Line) -> str:
+    label = split_label(line)
+    return meaning(label[0])[0] if label else ""
+
+
+def fields_of(lines: Iterable[Line]) -> list[Field]:
+    found: list[Field] = []
+    depth: int | None = None
+    for line in lines:
+        current = found[-1] if found else None
+        label = split_label(line)
+        name, misspelt = meaning(label[0]) if label else ("", False)
+        # A bullet in a list of values is a value, even if it reads "Test: …".
+        is_value = line.kind == "item" and current and current.name and (depth is None or line.indent > depth)
+        if label and not name and not is_value and not line.box and not STEP_WORDS.match(label[0]):
+            name = "aside" if label[2] or _ASIDES.fullmatch(normalised(label[0])) else ""
+        if is_value and current and name in ("check", "demands", "task", "what") and current.name != "aside":
+            name = "" if len(label[0].split()) < 3 or name != "what" else name  # type: ignore[index]
+        if label and name:
+            first = [replace(line, kind="text", text=label[1], raw=label[1], box=False)] if label[1] else []
+            found.append(Field(name, line.number, first, label[0], misspelt))
+            depth = line.indent if line.kind == "item" else None
+        elif current is None or _ends(current, line, depth):
+            found.append(Field("", line.number, [line]))
+        elif line.kind != "blank" or current.lines:
+            current.lines.append(line)
+    return [each for each in found if each.name or each.text]
+
+
+def _ends(current: Field, line: Line, depth: int | None) -> bool:
+    if not current.name or not current.lines or line.kind in ("blank", "comment"):
+        return False
+    if line.kind == "rule" or (line.kind == "item" and depth is not None and line.indent <= depth):
+        return True
+    if current.name in ("kind", "timeout", "retries", "scrutiny", "task"):
+        return True
+    if line.box and current.name in ("what", "command", "expect", "type", "screenshot"):
+        return not current.lines[0].box
+    after_gap = current.lines[-1].kind == "blank" and line.kind == "text"
+    return after_gap and current.name in ("expect", "type", "screenshot", "tests may change")
+
+
+def _as_written(line: Line) -> str:
+    if line.kind == "fence":
+        mark = "`" * max(3, *(len(run) + 1 for run in re.findall(r"`*", line.text)))
+        return f"{mark}{line.marker}\n{line.text}\n{mark}"
+    return f"{' ' * line.indent}- {line.text}" if line.kind == "item" else line.text

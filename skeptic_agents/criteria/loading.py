@@ -1,0 +1,175 @@
+"""From files to Criteria: decoding, limits, unique ids, the hash, and the errors that keep a command from running."""
+
+import codecs
+import hashlib
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from skeptic_agents import paths
+from skeptic_agents.criteria import values
+from skeptic_agents.criteria.building import Document, Notes, brief, build
+from skeptic_agents.criteria.commands import Found
+from skeptic_agents.criteria.documents import read_markdown
+from skeptic_agents.criteria.labels import TITLES
+from skeptic_agents.criteria.scripts import placeholders
+from skeptic_agents.criteria.shell import syntax_errors
+from skeptic_agents.errors import UsageError
+from skeptic_agents.records import Criteria, Criterion
+
+MAX_BYTES = 1_000_000
+MAX_CRITERIA = 1_000
+FORMAT = """\
+    ## Task: Add CSV export
+
+    ### Criterion A: Export works end to end
+    What to verify: The export has one row per order.
+    Command to run (if applicable): `python -m shop export | wc -l`
+    What PASS looks like: a header and 42 rows
+    What FAIL looks like: a unit test with a mocked database
+    Expect: output is `43`"""
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+@dataclass(frozen=True)
+class _Script:
+    found: Found
+    subject: str
+    notes: Notes
+
+
+def load_criteria(*files: str | Path, root: Path | None = None) -> Criteria:
+    """Read criteria files, by default specs/exit-criteria.md. Relative paths start at `root`, or the current folder."""
+    folder = Path(os.path.abspath(root or os.curdir))
+    sources: dict[str, tuple[str, bytes]] = {}
+    for file in files or (paths.CRITERIA,):
+        path = Path(os.path.abspath(folder / file))
+        name = path.relative_to(folder).as_posix() if path.is_relative_to(folder) else str(path)
+        try:
+            with path.open("rb") as stream:
+                sources.setdefault(os.path.realpath(path), (name, stream.read(MAX_BYTES + 1)))
+        except (FileNotFoundError, NotADirectoryError):
+            remedy = "Write one with `skeptic init`, or name another with --criteria FILE."
+            raise UsageError(f"There is no criteria file at {name}. {remedy}") from None
+        except OSError as error:
+            raise UsageError(f"{name} cannot be read: {error.strerror}. Name a criteria file that can.") from None
+    return read_criteria(list(sources.values()))
+
+
+def read_criteria(sources: Sequence[tuple[str, bytes]]) -> Criteria:
+    """Read the contents of criteria files, each with the name to show for it."""
+    texts = [(name, decode(name, data)) for name, data in sources]
+    documents = [(name, _parse(name, text)) for name, text in texts]
+    count = sum(len(document.drafts) for _, document in documents)
+    if not 0 < count <= MAX_CRITERIA:
+        names = ", ".join(name for name, _ in texts) or "An empty list of files"
+        raise UsageError(f"{names}: {count:,} criteria were found, and 1 to 1,000 can be checked. Split the task.")
+    notes = _make_ids_unique(documents)
+    items: list[Criterion] = []
+    scripts: list[_Script] = []
+    settings: dict[str, list[str]] = {"setup": [], "teardown": [], "tests may change": []}
+    for name, document in documents:
+        notes.append(top := Notes(name, None, document.problems))
+        for label in document.settings:
+            top.spelling(label)
+            if label.name == "tests may change":
+                settings[label.name] += top.read(values.globs, label, label.text) or []
+            elif command := (found := top.shell(label)).command:
+                settings[label.name].append(command)
+                scripts.append(_Script(found, f"the {TITLES[label.name]} command", top))
+        for draft in document.drafts:
+            criterion, found = build(draft, own := Notes(name, draft.id))
+            items.append(criterion)
+            if not criterion.deferred:
+                notes.append(own)
+                scripts += [_Script(found, "the command", own)] if criterion.command else []
+    _check(scripts)
+    order = {name: index for index, (name, _) in enumerate(texts)}
+    problems = [problem for each in notes for problem in each.problems]
+    return Criteria(
+        task=_task([document for _, document in documents]),
+        items=tuple(items),
+        hash=hashlib.sha256("\0".join(text for _, text in texts).encode()).hexdigest(),
+        sources=tuple(name for name, _ in texts),
+        setup=tuple(settings["setup"]),
+        teardown=tuple(settings["teardown"]),
+        tests_may_change=tuple(settings["tests may change"]),
+        problems=tuple(sorted(problems, key=lambda problem: (order[problem.path], problem.line))),
+    )
+
+
+def decode(name: str, data: bytes) -> str:
+    """Text with plain line ends and spaces, whatever saved it."""
+    if len(data) > MAX_BYTES:
+        raise UsageError(f"{name} is over 1 MB, which is too large for a criteria file. Keep only the criteria in it.")
+    encoding = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), "utf-8")
+    if encoding == "utf-8" and data.count(0) * 8 > len(data):
+        encoding = "utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be"
+    try:
+        text = data.decode(encoding)
+    except UnicodeError:
+        text = data.decode(encoding, "surrogateescape" if encoding == "utf-8" else "replace")
+        # Byte by byte, so that one pasted Windows quote does not garble a file that is otherwise UTF-8.
+        text = re.sub("[\udc80-\udcff]", lambda c: bytes([ord(c[0]) - 0xDC00]).decode("cp1252", "replace"), text)
+    text = text.rstrip("\0\x1a")
+    if "\0" in text:
+        raise UsageError(f"{name} is not a text file. Save the criteria as Markdown or plain text.")
+    text = re.sub("\r*\n|[\r\u2028\u2029\x85]", "\n", re.sub("\r+\n", "\n", text) if "\r\r\r" not in text else text)
+    return re.sub("[\ufeff\u200b\u2060\xad]", "", re.sub("[\xa0\u2000-\u200a\u202f\u3000]", " ", text))
+
+
+def _parse(name: str, text: str) -> Document:
+    document = read_markdown(text, name)
+    if not document.drafts:
+        hints = "".join(f"\n{problem}" for problem in document.problems[:5])
+        raise UsageError(
+            f"{name} has no criteria in it. Run `skeptic init`, or write them like this:\n\n{FORMAT}\n\n"
+            f'A list under an "Acceptance Criteria" heading is read too.{hints}'
+        )
+    return document
+
+
+def _task(documents: list[Document]) -> str | None:
+    return next((document.task for document in documents if document.task), None)
+
+
+def _make_ids_unique(documents: list[tuple[str, Document]]) -> list[Notes]:
+    """The first use of an id keeps it, and later ones get -2, -3, …, passing over ids that the files already use."""
+    written = {draft.id.casefold() for _, document in documents for draft in document.drafts}
+    uses: dict[str, int] = {}
+    notes = []
+    for name, document in documents:
+        here: set[str] = set()
+        for index, draft in enumerate(document.drafts):
+            key, id = draft.id.casefold(), draft.id
+            uses[key] = uses.get(key, 0) + 1
+            while uses[key] > 1 and (id := f"{draft.id}-{uses[key]}").casefold() in written:
+                uses[key] += 1
+            document.drafts[index] = replace(draft, id=id)
+            if key in here and draft.named:
+                notes.append(Notes(name, id))
+                notes[-1].add(draft.line, "warning", f"the id {draft.id} is used again.", "Give each its own id.")
+            here.add(key)
+    return notes
+
+
+def _check(scripts: list[_Script]) -> None:
+    errors = syntax_errors([script.found.command or "" for script in scripts])
+    for script, error in zip(scripts, errors, strict=True):
+        command, pieces = script.found.command or "", script.found.pieces
+        lines = [line + offset for line, piece in pieces for offset in range(piece.count("\n") + 1)]
+        blanks = placeholders(command)[:10]
+        for offset, blank in blanks:
+            message = f"{script.subject} has an unfilled placeholder, {brief(blank)}."
+            fix = "Put the real value there, or remove the command and let the skeptic investigate."
+            script.notes.add(lines[command.count("\n", 0, offset)], "error", message, fix)
+        if error and not blanks:
+            message = f"{script.subject} is broken shell: {error}."
+            script.notes.add(lines[0], "error", message, "Mend it, so that `bash -n` accepts it.")

@@ -1,0 +1,59 @@
+"""What is known about programs by their names."""
+
+import re
+from collections.abc import Sequence
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+UNIT_RUNNERS = _names("pytest py.test unittest jest vitest mocha rspec phpunit ctest tox nox ava bats nextest")
+_CHECKERS = UNIT_RUNNERS | _names(
+    "mypy pyright ruff flake8 pylint black isort bandit tsc eslint prettier biome rubocop golangci-lint gofmt shellcheck"
+    " playwright cypress pre-commit swiftlint hadolint actionlint yamllint markdownlint phpstan"
+)
+WITH_SUBCOMMANDS = _names(
+    "npm pnpm yarn bun deno cargo go dotnet make just task mvn gradle mix swift flutter dart rake composer bazel zig"
+    " uv poetry pipenv hatch pdm bundle turbo nx ng terraform helm docker kubectl git gh cmake sbt stack cabal pip"
+)
+SUBCOMMANDS = _names(
+    "test tests build check lint typecheck type-check vet fmt format clippy run exec restore verify validate compile"
+    " analyze audit ci tsc doc bench coverage package clean all e2e"
+)
+TOOLS = (
+    _CHECKERS
+    | WITH_SUBCOMMANDS
+    | _names(
+        "python python3 node ruby php perl java npx bunx uvx bash sh zsh curl wget jq yq grep egrep rg diff cmp test"
+        " ls cat head tail wc find sed awk echo printf cd env timeout true false exit sleep psql sqlite3 mysql"
+        " redis-cli systemctl xcodebuild docker-compose gradlew mvnw rustc gcc clang ninja meson coverage export"
+        " Rscript MSBuild R"
+    )
+)
+_HARMFUL = re.compile(
+    r"(?:^|[\s;&|(/])(?:rm|rmdir|dd|mkfs\S*|shred|kill|pkill|killall|shutdown|reboot|sudo|chmod|chown|mv|truncate"
+    r"|dropdb|ssh|scp)(?:\s|$)|\bgit (?:push|reset|clean|checkout|rebase|merge|commit|stash|restore|tag)(?!\S)"
+    r"|[\s:/](?:deploy|publish|release|destroy|delete|prune|purge|drop|wipe|reset|uninstall|restart|stop|down|apply)\b"
+    r"|\| *(?:ba)?sh\b|-delete\b|-X *DELETE|\bpr merge\b",
+    re.IGNORECASE,
+)
+_ENDLESS = re.compile(
+    r"(?:\s|^)(?:dev|serve|runserver|start|watch|--watch|uvicorn|storybook)(?:\s|$)|\bup(?! -d)\b|tail -f"
+)
+
+
+def runs_checks(words: Sequence[str]) -> bool:
+    """Whether a call is to a test runner, linter or build, whose failure is never the outcome that is wanted."""
+    names = [word.rpartition("/")[2] for word in words[:5]]
+    if _CHECKERS.intersection(names):
+        return True
+    checks = ("test", "build", "check", "lint", "typecheck", "vet", "clippy", "verify", "--test")
+    return (
+        names[0] in TOOLS and names[0] not in ("grep", "rg") and any(n.partition(":")[0] in checks for n in names[1:3])
+    )
+
+
+def unfit_unasked(command: str) -> bool:
+    """Whether a command destroys, publishes or never ends, so that only a `Command:` label may have it run."""
+    return bool(_HARMFUL.search(command) or _ENDLESS.search(command))

@@ -1,0 +1,136 @@
+"""What a person's words ask of a command: only its success, an error, no output, or something for judgement."""
+
+import re
+
+from skeptic_agents.criteria.outline import SPAN
+from skeptic_agents.criteria.programs import TOOLS, runs_checks
+from skeptic_agents.criteria.shell import calls
+from skeptic_agents.records import Expectation
+
+_TROUBLE = r"(?:errors?|failures?|failed|failing|fails?|crash(?:es|ing)?|exceptions?)"
+_OF_TOOLS = r"(?:(?:any|new|tests?|type|typescript|lint|linting|build|compiler?|compilation|syntax) ){0,2}"
+_NO_TROUBLE = re.compile(
+    rf"\b(?:no|zero|0|without|free of|not|never|doesn't|none) {_OF_TOOLS}{_TROUBLE}(?: or {_TROUBLE})?\b|\berror-free\b"
+)
+_STATUS = (
+    r"\b(?:exit(?:s|ed)?(?: with)?(?: an?)?(?: (?:exit )?(?:code|status))?|return code|returns code|rc)"
+    r"(?: (?:is|of|should be|must be)| ?[:=]=?)? ?"
+)
+_ZERO = re.compile(rf"(?:{_STATUS}|\b(?:returns?|status|code) )(?:0|zero)\b(?!\.\d)|\b(?:0|zero) (?:exit|status)\b")
+_CODE = re.compile(rf"(?:{_STATUS}|\bfails with (?:exit )?(?:code|status) )([1-9][0-9]{{0,2}})\b(?!\.\d)")
+_NONZERO = re.compile(r"\bnon[- ]?zero(?= (?:exit|status|code|return)|\W*$)|\bexit\w* [a-z ]{0,16}non[- ]?zero")
+_SILENT = re.compile(
+    r"\b(?:(?:prints?|outputs?|returns?) nothing|(?:(?:prints?|produces?|gives?|there is) )?(?:no|empty) output"
+    r"|(?:output|stdout) (?:is|should be|must be) empty|nothing is printed)\b"
+)
+_NOTHING_FOUND = re.compile(
+    r"\b(?:(?:no|zero|0) (?:\w+ ){0,2}(?:match(?:es)?|results?|hits?|lines?|occurrences?|references?|found|left|remains?)"
+    r"|(?:finds?|shows?|matches|lists?) (?:nothing|none)|nothing|empty|none)\b"
+)
+_REFUSAL = re.compile(
+    r"\b(?:fails?|errors?(?! handling)|reject(?:s|ed)?|refus(?:es|ed)|aborts?|raises?|throws?|denied|not found"
+    r"|usage message|fehler\w*|erreur|erro|ошибк\w+)\b|报错|错误|失败|エラー"
+)
+_FIRM_REFUSAL = re.compile(r"\b(?:(?:fails?|exits?) with|(?:must|should) fail|is (?:rejected|refused)|errors out)\b")
+_SUCCESS = re.compile(
+    r"pass(?:es|ed|ing)?|succe(?:ss|ssful|ssfully|eds?|eded)|clean(?:ly)?|green|ok|completes?|finish(?:es)?|compiles?"
+    r"|builds|erfolgreich|bestehen|bestanden|grün|réussit|réussissent|passent|pasan?|passam|éxito|проходят|успешно"
+)
+_FILLER = re.compile(
+    r"the|an?|all|every|each|both|it|its|they|them|this|these|of|and|with|is|are|be|to|should|must|shall|will|still"
+    r"|then|commands?|scripts?|steps?|process|exits?|codes?|status|returns?|runs?|running|tests?|suites?|unit|existing"
+    r"|full|whole|entire|everything|checks?|build|compilation|lint|linter|linting|typecheck|type|reports?|has|gives"
+    r"|ends|normally|there|project|alle|die|der|befehl|tous|les|la|le|todos|todas|los|las|os|pruebas|testes|все|тесты"
+)
+_SUCCESS_PHRASE = re.compile(
+    r"(?:所有|全部)?(?:测试|命令|构建)(?:全部|均|都)?(?:通过|成功)|(?:退出码|終了コード|код выхода|code de sortie|código de sa[lí]+da)"
+    r" ?[为はが]? ?0|(?:すべての|全ての)?テストが(?:通る|成功する)|\bexit-code 0|^0$"
+)
+_ABSENT = re.compile(r"\W*(?:n/?a|none|not applicable)?\W*", re.IGNORECASE)
+
+
+def asks_only_success(text: str, command: str = "") -> bool:
+    """Whether a status of 0 shows all that the text asks for."""
+    if _ABSENT.fullmatch(text[:40]) and len(text) < 40:
+        return True
+    words = _words(text, command)
+    return any(map(_SUCCESS.fullmatch, words)) and _says_no_more(words, command)
+
+
+def stated(text: str, command: str) -> tuple[Expectation, ...]:
+    """The expectations of a text that asks for a certain failure, or for no output, and for nothing else."""
+    lowered = _lowered(text, command)
+    codes, found = set(_CODE.findall(lowered)), []
+    if len(codes) == 1 and int(code := codes.pop()) < 256:
+        found.append(Expectation("exit", code, f"exit {code}"))
+        lowered = _CODE.sub(" ", lowered)
+    elif _NONZERO.search(lowered):
+        found.append(Expectation("nonzero", "", "exit non-zero"))
+        lowered = _NONZERO.sub(" ", lowered)
+    if found:
+        lowered = re.sub(r"\bfails?\b", " ", lowered)
+    if _ZERO.search(lowered):
+        if found:
+            return ()
+        found.append(Expectation("exit", "0", "exit 0"))
+    if _SILENT.search(lowered):
+        found.append(Expectation("empty", "", "output is empty"))
+        lowered = _SILENT.sub(" ", lowered)
+    only_success = [each.value for each in found] == ["0"]
+    return tuple(found) if not only_success and _says_no_more(_words(lowered, command), command) else ()
+
+
+def suggestion(text: str, command: str, *, firm: bool = False) -> str:
+    """The `Expect:` line for a text that seems to want an error or no output. `firm` ignores passing mentions."""
+    lowered = _NO_TROUBLE.sub(" ", _lowered(text, command))
+    programs = calls(command)
+    # A command that turns the error into its own status has already said what it expects.
+    if not programs or re.search(r"\$\?|\|\||(?:^|\n|; )(?:!|if) ", command) or programs[-1][0] in ("test", "[", "[["):
+        return ""
+    if runs_checks(programs[-1]) and (firm or not (_CODE.search(lowered) or _NONZERO.search(lowered))):
+        return ""
+    if (code := _CODE.search(lowered)) and int(code[1]) < 256:
+        return f"Expect: exit {code[1]}"
+    if _NONZERO.search(lowered):
+        return "Expect: exit non-zero"
+    if _ZERO.search(lowered):
+        return ""
+    searches = any(
+        words[0] in ("grep", "egrep", "rg", "ag", "pgrep") or words[:2] == ["git", "grep"] for words in programs
+    )
+    denies = _NOTHING_FOUND.search(lowered) or re.search(r"\b(?:no|gone|removed|absent)\b", _lowered(text, command))
+    quiet = re.search(r"grep +-\w*q", command)
+    if _SILENT.search(lowered) or (searches and denies and not quiet):
+        counts = re.search(r"\bwc\b|grep +-\w*c\b", command)
+        return "Expect: output is `0`" if counts else "Expect: output is empty"
+    return "Expect: exit non-zero" if (_FIRM_REFUSAL if firm else _REFUSAL).search(lowered) and not quiet else ""
+
+
+def _lowered(text: str, command: str) -> str:
+    """The text in lower case, with mentions of the command and of numbers unquoted."""
+    lines = {" ".join(line.split()) for line in (command, *command.split("\n"))}
+    lines |= {" ".join(words[:count]) for words in calls(command) for count in (1, 2, 3, len(words))}
+
+    def unquoted(span: re.Match[str]) -> str:
+        content = " ".join(span[2].split())
+        if content in lines:
+            return "command"
+        return content if re.fullmatch(r"(exit )?\d+", content) else "quoted"
+
+    return " ".join(SPAN.sub(unquoted, text).replace("*", "").lower().split())
+
+
+def _words(text: str, command: str) -> list[str]:
+    lowered = _lowered(re.sub(r"(?m)^ *\d+[.)] ", "", text), command)
+    lowered = re.sub(r'"[^"]*"|“[^“”]*”', "quoted", lowered)
+    for phrase in (_SUCCESS_PHRASE, _NO_TROUBLE, _ZERO):
+        lowered = phrase.sub(" success ", lowered)
+    # "Prints OK" asks for output, and "prints" is no filler.
+    return re.findall(r"\w+(?:[./-]\w+)*|[<>≥≤%]", lowered)
+
+
+def _says_no_more(words: list[str], command: str) -> bool:
+    named = {
+        word.removeprefix("./") for call in calls(command.lower()) for word in call if word in TOOLS or "." in word
+    }
+    return all(_FILLER.fullmatch(word) or _SUCCESS.fullmatch(word) or word in named for word in words)
