@@ -51,8 +51,8 @@ def syntax_errors(scripts: Sequence[str]) -> list[str]:
     return [errors.get(script, "") for script in scripts]
 
 
-def syntax_error(script: str) -> str:
-    return syntax_errors([script])[0]
+def syntax_error(script: str) -> str | None:
+    return syntax_errors([script])[0] or None
 
 
 @lru_cache(maxsize=256)
