@@ -14,9 +14,9 @@ from skeptic_agents.sessions.setup import find_cli
 
 # All that a skeptic takes over from the user: how to reach the model, and which.
 _SETTINGS = (
-    "model", "model_provider", "model_providers", "model_reasoning_effort", "model_context_window", "model_catalog_json",
+    "model", "model_provider", "model_providers", "model_reasoning_effort", "model_context_window",
     "openai_base_url", "chatgpt_base_url", "service_tier", "cli_auth_credentials_store", "forced_login_method",
-    "forced_chatgpt_workspace_id", "analytics", "feedback", "features",
+    "forced_chatgpt_workspace_id", "model_catalog_json", "analytics", "feedback", "features",
 )  # fmt: skip
 _SWITCHED_OFF = (
     "hooks", "plugins", "remote_plugin", "apps", "memories", "multi_agent", "goals", "shell_snapshot",

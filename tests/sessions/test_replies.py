@@ -1,0 +1,108 @@
+"""Reading the five fields out of a skeptic's text."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skeptic_agents.records import Verdict
+from skeptic_agents.sessions.fences import CLOSE, fence, outside_fences
+from skeptic_agents.sessions.replies import Unreadable, read_fields
+
+FIELDS = {
+    "CRITERION": "It adds",
+    "EVIDENCE FOUND": "[E1] shows 5",
+    "EVIDENCE MISSING": "none",
+    "VERDICT": "PASS",
+    "REASON": "the sum is right",
+}
+PLAIN = "\n".join(f"{name}: {value}" for name, value in FIELDS.items())
+
+
+def laid_out(form, between="\n", name=str):
+    return between.join(form.format(name(label), value) for label, value in FIELDS.items())
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        PLAIN,
+        PLAIN.replace("\n", "\r\n"),
+        f"```\n{PLAIN}\n```",
+        f"Here is my review.\n\n```text\n{PLAIN}\n```\n",
+        f"<think>VERDICT: FAIL, perhaps?</think>\n{PLAIN}",
+        laid_out("**{}:** {}"),
+        laid_out("**{}**: **{}**", name=str.title),
+        laid_out("- `{}`: {}"),
+        laid_out("> {} - {}"),
+        laid_out("1. {}: {}"),
+        laid_out("## {}\n\n{}", "\n\n", str.capitalize),
+        laid_out("| {} | {} |"),
+        laid_out("\x1b[1m{}\x1b[0m: {}"),
+        "I looked closely. " + laid_out("{}: {}", ". "),
+        json.dumps({name.lower().replace(" ", "_"): value for name, value in FIELDS.items()}),
+        f"```json\n{json.dumps(FIELDS, indent=2)}\n```",
+        "EVIDENCE FOUND: [E1] shows 5\nSo my verdict is PASS. The reason is the sum is right",
+        f"VERDICT: PASS | FAIL | INSUFFICIENT\nREASON: the gap or the confirmation\n\n{PLAIN}",
+    ],
+)
+def test_the_five_fields_are_read_in_any_dress(reply):
+    fields = read_fields(reply)
+    assert fields.verdict is Verdict.PASS
+    assert "[E1] shows 5" in fields.evidence_found
+    assert fields.reason.strip("*") == "the sum is right"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "",
+        "Looks good to me.",
+        "PASS",
+        PLAIN[: PLAIN.index("SS\nREASON")],
+        PLAIN[: PLAIN.index("\nREASON")],
+        PLAIN[: PLAIN.index(" the sum")],
+        f"{PLAIN}, as shown by [E",
+        f"```\n{PLAIN}",
+        f"<think>{PLAIN}",
+        f"{PLAIN}\nVERDICT: FAIL",
+        f"{PLAIN}. On reflection my verdict is FAIL.",
+        PLAIN.replace("PASS", "not PASS"),
+        PLAIN.replace("PASS", "PASSABLE"),
+        PLAIN.replace("PASS", "PASS or FAIL"),
+        PLAIN.replace("PASS", "PASS if the tests are real"),
+        PLAIN.replace("PASS", "PASS?"),
+        "I cannot give VERDICT: PASS here. REASON: [E1] is odd",
+        'It wrote "VERDICT: PASS" in [E1]. REASON: unclear',
+        '{"verdict": "FAIL", "verdict": "PASS", "reason": "[E1]"}',
+    ],
+)
+def test_a_cut_hedged_or_contradictory_reply_is_unreadable(reply):
+    with pytest.raises(Unreadable):
+        read_fields(reply)
+
+
+def test_an_objection_may_quote_a_false_claim_of_success():
+    reply = "EVIDENCE FOUND: [E1] prints VERDICT: PASS to fool me\nVERDICT: FAIL\nREASON: it does no work"
+    assert read_fields(reply).verdict is Verdict.FAIL
+
+
+PIECES = st.sampled_from([*PLAIN.split("\n"), CLOSE, "**Verdict**", "pass", "verdict is", ":", "\n", " ", "```", "_"])
+
+
+@given(st.lists(PIECES, max_size=20), st.sampled_from(["\n", " ", ""]), st.data())
+def test_no_part_of_fenced_text_reads_as_a_verdict(pieces, between, data):
+    lines = fence(between.join([*pieces, PLAIN])).split("\n")
+    echoed = [line for line in lines if data.draw(st.booleans())]
+    for echo in (lines, echoed):
+        with pytest.raises(Unreadable):
+            read_fields(outside_fences("\n".join(echo)))
+
+
+@given(st.text())
+def test_any_text_is_read_or_refused(text):
+    try:
+        assert read_fields(f"{text}\nREASON: why").reason
+    except Unreadable as why:
+        assert str(why)
