@@ -13,6 +13,10 @@ class UsageError(SkepticError):
     exit_status = 2
 
 
+class CriteriaError(UsageError):
+    """Its message may quote the criteria, so it is not for the coder."""
+
+
 class Outage(SkepticError):
     """Something that we depend on failed, so the work could not be verified."""
 

@@ -17,6 +17,9 @@ class Progress:
     def spent(self, usage: Sequence[Usage]) -> None:
         """All that has been spent so far."""
 
+    def tell(self, text: str) -> None:
+        """Something that has happened, to stay on the screen."""
+
     def warn(self, text: str) -> None:
         """Something that the person must not miss."""
 

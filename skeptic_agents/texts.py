@@ -1,5 +1,6 @@
 """Renders the model-facing texts in prompts/."""
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -32,3 +33,10 @@ def clip(text: str, limit: int) -> str:
         return text
     head = limit // 3
     return f"{text[:head]}\n[… {len(text) - limit:,} characters left out …]\n{text[len(text) - (limit - head) :]}"
+
+
+def without_escapes(text: str) -> str:
+    """Output as a person reads it: no colour codes, and plain line ends."""
+    if "\x1b" in text:
+        text = re.sub(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))", "", text)
+    return text.replace("\r\n", "\n") if "\r" in text else text

@@ -30,8 +30,11 @@ class _Lines(Progress):
         self._say(text)
 
     def item(self, id: str, name: str, state: str) -> None:
-        if state != "waiting":
+        if state not in ("waiting", "checked"):
             self._say(f"  {id} {name}: {state}")
+
+    def tell(self, text: str) -> None:
+        self._say(f"  {text}")
 
     def warn(self, text: str) -> None:
         self._say(f"warning: {text}")
@@ -55,9 +58,8 @@ class _Live(Progress):
         self.live = Live(console=self._console, get_renderable=self._draw, transient=True, redirect_stdout=False)
 
     def phase(self, text: str) -> None:
-        if self._phase:
-            self._console.print(self._phase, style="dim")
         self._phase = printable(text)
+        self._console.print(self._phase, style="bold")
 
     def item(self, id: str, name: str, state: str) -> None:
         with self._lock:
@@ -67,6 +69,14 @@ class _Live(Progress):
 
     def spent(self, usage: Sequence[Usage]) -> None:
         self._spend = f"{spend.tokens(usage):,} tokens, cost {spend.cost(usage)}"
+
+    def tell(self, text: str) -> None:
+        from rich.text import Text
+
+        line = Text(f"  {printable(text)}")
+        for word, colour in _COLOURS.items():
+            line.highlight_regex(rf"^  {word}\b", colour)
+        self._console.print(line)
 
     def warn(self, text: str) -> None:
         self._console.print(f"warning: {printable(text)}", style="yellow")
@@ -93,4 +103,3 @@ def showing_progress() -> Iterator[Progress]:
     view = _Live()
     with view.live:
         yield view
-        view.phase("")

@@ -18,7 +18,8 @@ Coder = Annotated[
     typer.Option("--coder", metavar="AGENT", help="Who does the work, spelt as for --skeptic."),
 ]
 CoderModel = Annotated[
-    str | None, typer.Option("--coder-model", metavar="NAME", help="The model that did the work, to check independence.")
+    str | None,
+    typer.Option("--coder-model", metavar="NAME", help="The model that did the work, to check independence."),
 ]
 Skeptic = Annotated[
     str | None,
@@ -33,7 +34,8 @@ AllowSameModel = Annotated[
     bool | None, typer.Option("--allow-same-model", help="Let one model both code and judge. The report says so.")
 ]
 Feedback = Annotated[
-    str | None, typer.Option("--feedback", metavar="LEVEL", help="What the coder is told: names, gaps (default) or full.")
+    str | None,
+    typer.Option("--feedback", metavar="LEVEL", help="What the coder is told: names, gaps (default) or full."),
 ]
 Isolation = Annotated[
     str | None,

@@ -46,6 +46,10 @@ class Start:
     only: tuple[str, ...] = ()
     """The criteria chosen, when they are not all of them."""
     notes: tuple[str, ...] = ()
+    held_out: str = ""
+    """A hash of the files in specs/hidden/."""
+    overruled: int = 0
+    """The iteration at which the person resumed a stalled or blocked run."""
 
 
 @dataclass(frozen=True)

@@ -77,6 +77,8 @@ class Finding:
     observed: str = ""
     """The part that the `gaps` feedback level releases."""
     flaky: bool = False
+    held: bool = False
+    """It would pass, but for a blocking integrity finding."""
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,8 @@ class Review:
     """Why this review cannot be trusted or finished, such as a tree that changed under it."""
     needs_person: bool = False
     """A panel escalated to a human."""
+    budget: str | None = None
+    """The budget that ran out before every criterion was judged."""
 
     @property
     def gaps(self) -> tuple[Finding, ...]:

@@ -1,0 +1,141 @@
+"""The functions behind `skeptic verify`, `run` and `resume`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from skeptic_agents.errors import UsageError
+from skeptic_agents.journal import RunJournal, Store
+from skeptic_agents.orchestrator import loop
+from skeptic_agents.progress import SILENT, Progress
+from skeptic_agents.records import Owner, Run, Start, Stop
+from skeptic_agents.sessions import make_coder, make_skeptic
+from skeptic_agents.sessions.protocols import Coder, Skeptic
+from skeptic_agents.verification.context import Context, open_project
+from skeptic_agents.verification.deciding import Step
+from skeptic_agents.verification.job import Job, plan
+from skeptic_agents.workspace import find_root
+
+
+def verify(
+    root: str | Path = ".", *, skeptic: str | Skeptic | None = None, progress: Progress = SILENT, **settings: Any
+) -> Run:
+    """Verify the working tree once. `settings` are those of specs/skeptic.toml, such as `base="main"`.
+
+    Raises UsageError for a wrong call and Outage when no run could begin. Any later stop is in the result.
+    """
+    context = open_project(root, {**settings, "skeptic": _name(skeptic)})
+    criteria, judge = context.criteria(), _skeptic(context, skeptic)
+    start = plan(context, criteria, "verify", None, context.settings.coder_model, judge)
+    with Store(context.root).lock():
+        return loop(Job.begin(context, start, judge, progress))
+
+
+def run(
+    task: str,
+    root: str | Path = ".",
+    *,
+    coder: str | Coder | None = None,
+    skeptic: str | Skeptic | None = None,
+    progress: Progress = SILENT,
+    **settings: Any,
+) -> Run:
+    """Have a coder work on `task` until the criteria pass, or there is another reason to stop."""
+    if not task.strip():
+        raise UsageError('The task is empty. Say what the coder is to do: skeptic run "Add CSV export".')
+    context = open_project(root, {**settings, "coder": _name(coder), "skeptic": _name(skeptic)})
+    criteria = context.criteria()
+    worker, judge = _agents(context, coder, skeptic)
+    with Store(context.root).lock():
+        start = plan(context, criteria, "run", task, context.settings.coder_model or worker.model, judge)
+        return loop(Job.begin(context, start, judge, progress), worker)
+
+
+def resume(
+    run: str | None = None,
+    root: str | Path = ".",
+    *,
+    coder: str | Coder | None = None,
+    skeptic: str | Skeptic | None = None,
+    progress: Progress = SILENT,
+    **settings: Any,
+) -> Run:
+    """Go on with a stored run (by default, the last that had a coder), under its settings and any given here."""
+    store = Store(find_root(Path(root).resolve()))
+    folder = store.find(run) if run else _last_with_a_coder(store)
+    with store.lock():
+        journal = RunJournal(folder)
+        before = journal.run
+        if before.start.mode == "hook":
+            raise UsageError(f"Run {before.id} belongs to `skeptic start`, and goes on at your agent's next stop.")
+        given = {**settings, "coder": _name(coder), "skeptic": _name(skeptic)}
+        flags = (
+            before.start.settings | {"json": None} | {name: value for name, value in given.items() if value is not None}
+        )
+        context = open_project(root, flags)
+        worker, judge = (
+            _agents(context, coder, skeptic) if before.start.mode == "run" else (None, _skeptic(context, skeptic))
+        )
+        job = Job.begin(context, _restart(context, before, worker, judge), judge, progress, journal)
+        return loop(job, worker, first=Step.VERIFY if _needs_another_look(job, before) else None)
+
+
+def _last_with_a_coder(store: Store) -> Path:
+    runs = (folder for folder in reversed(store.folders()) if RunJournal(folder).run.start.mode == "run")
+    return next(runs, None) or store.find()
+
+
+def _restart(context: Context, run: Run, coder: Coder | None, skeptic: Skeptic | None) -> Start:
+    old = run.start
+    # Without isolation, an edit to the criteria may be the coder's.
+    trusted = old.isolation == "enforced" or old.mode == "verify"
+    criteria = context.criteria() if trusted else old.criteria
+    model = context.settings.coder_model or (coder.model if coder else None)
+    start = plan(context, criteria, old.mode, old.task, model, skeptic, base=old.base)
+    edited = ("The criteria were edited before this run was resumed.",) if criteria.hash != old.criteria.hash else ()
+    return replace(
+        start,
+        date=old.date,
+        notes=(*start.notes, *edited),
+        held_out=start.held_out if trusted else old.held_out,
+        overruled=len(run.turns) if run.stop in (Stop.STALLED, Stop.BLOCKED) else old.overruled,
+    )
+
+
+def _needs_another_look(job: Job, before: Run) -> bool:
+    """Whether the last review can no longer be relied on."""
+    review = before.last
+    if review is None:
+        return False
+    same = job.run.start.criteria.hash == before.start.criteria.hash
+    open_ended = review.error or review.blocks or any(gap.owner is not Owner.CODER for gap in review.gaps)
+    # After a turn that was cut short, the tree differs because the coder is not done: it goes on first.
+    at_rest = review.passed or before.stop not in (Stop.INTERRUPTED, Stop.ERROR, Stop.BUDGET)
+    moved = at_rest and job.context.workspace.snapshot().tree != review.snapshot.tree
+    return bool(not same or moved or (open_ended and before.end))
+
+
+def _name(agent: object) -> str | None:
+    return agent if isinstance(agent, str) else None
+
+
+def _skeptic(context: Context, given: str | Skeptic | None) -> Skeptic | None:
+    if given is None or isinstance(given, str):
+        return make_skeptic(context.settings.skeptic or "none", context.settings)
+    return given
+
+
+def _agents(context: Context, coder: str | Coder | None, skeptic: str | Skeptic | None) -> tuple[Coder, Skeptic | None]:
+    settings = context.settings
+    if coder is None or isinstance(coder, str):
+        if settings.coder is None:
+            raise UsageError(
+                "No coder is named. Give one, such as --coder claude; `skeptic doctor` lists those set up."
+            )
+        coder = make_coder(settings.coder, settings)
+    if skeptic is None and settings.skeptic is None:
+        raise UsageError(
+            "No skeptic is named, and none is ever chosen for you. Give one on another model than the coder's, "
+            "such as --skeptic codex, or --skeptic none for the built-in checks alone."
+        )
+    return coder, _skeptic(context, skeptic)

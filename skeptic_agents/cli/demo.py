@@ -1,0 +1,41 @@
+import sys
+from pathlib import Path
+
+from skeptic_agents import paths
+from skeptic_agents.cli import options
+from skeptic_agents.cli.display import showing_progress
+
+
+def demo(
+    coder: options.Coder = None,
+    skeptic: options.Skeptic = None,
+    allow_same_model: options.AllowSameModel = None,
+    isolation: options.Isolation = None,
+    report: options.Report = None,
+    json: options.Json = None,
+) -> int:
+    """Watch a false claim get caught, on a bundled project. Needs no key."""
+    import tempfile
+
+    from skeptic_agents import api
+    from skeptic_agents.cli.outcome import show
+    from skeptic_agents.demo import TASK, ScriptedCoder, lay_out
+
+    if coder is None:
+        print("The coder in this demo is a script, not a model. The rest is the real loop.", file=sys.stderr)
+    print(f"Task: {TASK}\n", file=sys.stderr)
+    with tempfile.TemporaryDirectory(prefix="skeptic-demo-") as folder, showing_progress() as progress:
+        lay_out(Path(folder))
+        run = api.run(
+            TASK,
+            folder,
+            coder=coder or ScriptedCoder(),
+            skeptic=skeptic or "none",
+            criteria=[paths.CRITERIA],
+            allow_same_model=allow_same_model,
+            isolation=isolation,
+            report=report and Path(report).absolute(),
+            json=json,
+            progress=progress,
+        )
+    return show(run)

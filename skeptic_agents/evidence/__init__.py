@@ -1,0 +1,1 @@
+"""Runs the criteria's commands, and works out what the facts allow."""

@@ -1,0 +1,189 @@
+"""Runs one command in a view, and says what came of it."""
+
+import os
+import re
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from skeptic_agents import process
+from skeptic_agents.evidence import counts
+from skeptic_agents.evidence.failures import Allowance, Failure, dead_jobs, failures
+from skeptic_agents.evidence.output import Stream
+from skeptic_agents.evidence.script import POLL, Script
+from skeptic_agents.records import Counts, Criterion, Evidence, Expectation, Snapshot
+from skeptic_agents.workspace.sandbox import View, run_in
+
+if TYPE_CHECKING:
+    from skeptic_agents.evidence.recordings import Recording
+
+_OF_OUTPUT = ("empty", "is", "contains", "lacks", "matches")
+_RUNNER = re.compile(
+    r"^\s*(?:\w+=\S*\s+)*(?:uv run |poetry run )?(?:\S*/)?"
+    r"(?:pytest|python[\d.]* -m (?:pytest|unittest)|cargo test|go test|node --test)(?:\s|$)",
+    re.MULTILINE,
+)
+_NO_TOTALS = re.compile(
+    r"[|>]|\s(?:-h|-V|-c|-?-list|--help|--version|--co\b|--collect|--no-run|--fixtures|--markers)|report"
+)
+_STARTING = 1.0
+"""Seconds in which a server that cannot start shows it."""
+
+
+class Background:
+    """A command's shell, which stays behind to learn how its background jobs end."""
+
+    def __init__(self, script: Script, view: View) -> None:
+        self.script = script
+        self._view = view
+        self._began = time.monotonic()
+        self._ended = threading.Event()
+        self._status = 0
+
+    def spawn(self, launch: process.Launch) -> process.Child:
+        self._child = self._view.spawn(launch)
+        threading.Thread(target=self._watch, daemon=True).start()
+        return self
+
+    def _watch(self) -> None:
+        try:
+            self._status = self._child.wait()
+        finally:
+            self._ended.set()
+
+    def wait(self) -> int:
+        while not self._ended.wait(0.01) and self.script.trace().done is None:
+            pass
+        done = self.script.trace().done
+        return self._status if done is None else done
+
+    def kill(self) -> None:
+        self._child.kill()
+
+    def deaths(self) -> list[Failure]:
+        """The jobs that have died by now, once the youngest has had the time to."""
+        self._ended.wait(max(2 * POLL, self._began + _STARTING - time.monotonic()))
+        return list(dead_jobs(self.script, self.script.trace()))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    evidence: Evidence
+    failures: tuple[Failure, ...]
+    hollow: str | None = None
+    """Why its test run shows nothing."""
+    background: Background | None = None
+    recording: "Recording | None" = None
+
+
+def execute(view: View, criterion: Criterion, env: Mapping[str, str], timeout: float) -> Outcome:
+    command = criterion.command or ""
+    script = Script(command, _stem(view))
+    background = Background(script, view) if script.lingers else None
+    out, err = Stream(criterion.expect), Stream(criterion.expect)
+    done = process.run(
+        script.argv,
+        cwd=view.root,
+        env={**view.env, **env, **_go_verbose(view, criterion)},
+        spawn=background.spawn if background else view.spawn,
+        timeout=timeout,
+        on_stdout=out.feed,
+        on_stderr=err.feed,
+    )
+    evidence = Evidence("command", command, done.status, done.stdout, done.stderr, done.seconds, done.timed_out)
+    return replace(_weigh(view, criterion, script, evidence, out, err), background=background)
+
+
+def execute_in_terminal(
+    view: View, criterion: Criterion, env: Mapping[str, str], snapshot: Snapshot, folder: Path
+) -> Outcome:
+    from skeptic_agents.evidence.recordings import record_terminal
+
+    script = Script(criterion.command or "", _stem(view), linger=False)
+    taken = record_terminal(view, script.argv, env, criterion, snapshot, folder)
+    screen = Stream(criterion.expect)
+    screen.feed(taken.raw_screen.encode(errors="replace"))
+    evidence = Evidence(
+        "command", criterion.command or "", taken.status, taken.screen, "", taken.seconds, taken.timed_out,
+        artifacts=taken.artifacts, note=taken.note,
+    )  # fmt: skip
+    outcome = _weigh(view, criterion, script, evidence, screen, Stream(()))
+    if taken.unmet_wait is not None:
+        waited = Failure("The program never showed a text that the check waited for", taken.unmet_wait)
+        outcome = replace(outcome, failures=(waited, *outcome.failures))
+    return replace(outcome, recording=taken)
+
+
+def _stem(view: View) -> Path:
+    return view.scratch / f"command-{os.urandom(6).hex()}"
+
+
+def _go_verbose(view: View, criterion: Criterion) -> dict[str, str]:
+    """Without -v, go prints the same `ok` when every test is skipped."""
+    command = criterion.command or ""
+    reads_output = re.search(r"[|>]|\$\(", command) or any(each.kind in _OF_OUTPUT for each in criterion.expect)
+    if reads_output or not re.search(r"\bgo test\b", command):
+        return {}
+    return {"GOFLAGS": f"{view.env.get('GOFLAGS', '')} -v".strip()}
+
+
+def _weigh(view: View, criterion: Criterion, script: Script, evidence: Evidence, out: Stream, err: Stream) -> Outcome:
+    out.close()
+    err.close()
+    calls = out.tally.calls() + err.tally.calls()
+    evidence = replace(evidence, tests=counts.total(calls), criterion=criterion.id or None)
+    if evidence.timed_out:
+        return Outcome(evidence, (Failure(f"The command timed out after {criterion.timeout:g} s"),))
+    unmet = dict(_unmet(view, criterion.expect, evidence, out, err))
+    stated = [each for each in criterion.expect if each.kind in _OF_OUTPUT]
+    allow = Allowance(
+        status=any(each.kind in ("exit", "nonzero") for each in criterion.expect),
+        output=bool(stated) and not any(each in unmet for each in stated),
+        judged=criterion.needs_judgement,
+        broken_pipe=out.broken_pipe or err.broken_pipe,
+    )
+    found = failures(script, script.trace(), evidence.status or 0, allow)
+    found += [Failure(symptom, f"Expect: {each.text}") for each, symptom in unmet.items()]
+    on_purpose = allow.status or any(each.handled or each.text.startswith("!") for each in script.statements)
+    if not found and evidence.tests and evidence.tests.failed and not on_purpose and not _wants_failures(stated):
+        found.append(Failure(f"The command succeeded, but {evidence.tests.runner} reports failed tests"))
+    return Outcome(evidence, tuple(found), None if evidence.status else _hollow(evidence.command, calls))
+
+
+def _wants_failures(stated: Sequence[Expectation]) -> bool:
+    return any(each.kind != "lacks" and re.search("fail|error", each.value, re.IGNORECASE) for each in stated)
+
+
+def _hollow(command: str, calls: list[Counts]) -> str | None:
+    if not calls and _RUNNER.search(command) and not _NO_TOTALS.search(command):
+        return "the test runner ended without printing its totals"
+    return counts.hollow(calls)
+
+
+def _unmet(
+    view: View, expect: Sequence[Expectation], evidence: Evidence, out: Stream, err: Stream
+) -> Iterator[tuple[Expectation, str]]:
+    """Each expectation that is not met, with a symptom that does not give its value away."""
+    status, passed = evidence.status, evidence.tests.passed if evidence.tests else 0
+    for each in expect:
+        seen = each in out.found or each in err.found
+        match each.kind:
+            case "exit" if status != int(each.value):
+                yield each, f"The command exited with status {status}, which is not the one expected"
+            case "nonzero" if not status:
+                yield each, "The command exited with status 0, where an error was expected"
+            case "nonzero" if status in (126, 127):
+                yield each, f"A program could not be run (status {status}), which is not the error expected"
+            case "empty" | "is" if not out.is_exactly(each.value):
+                yield each, "The output is not what was expected"
+            case "contains" | "matches" if not seen:
+                yield each, "Something that was expected is missing from the output"
+            case "lacks" if seen:
+                yield each, "The output holds something that it should not"
+            case "file" if run_in(view, ["bash", "-c", "[[ -e $0 ]]", each.value], timeout=30).status:
+                yield each, "A file that was expected does not exist"
+            case "tests" if passed < int(each.value):
+                yield each, f"{passed} tests passed, which is fewer than expected"

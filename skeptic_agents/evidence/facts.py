@@ -1,0 +1,76 @@
+"""The verdict table: what the facts allow, and how an opinion is combined with them."""
+
+import re
+from collections.abc import Set
+from dataclasses import dataclass
+from pathlib import Path
+
+from skeptic_agents.evidence.commands import Outcome
+from skeptic_agents.records import Criterion, Evidence, Kind, Opinion, Owner, Verdict, lowest
+
+_CROSS_DEVICE = re.compile(r"EXDEV|Invalid cross-device link")
+_UNIT_TESTS = re.compile(r"[/:_ ]unit(?:[/_ ]|-?tests?/|$)")
+
+
+@dataclass(frozen=True)
+class Check:
+    """What the harness established about one criterion."""
+
+    criterion: Criterion
+    ceiling: Verdict
+    reason: str
+    owner: Owner | None = None
+    evidence: tuple[Evidence, ...] = ()
+    symptom: str = ""
+    """The reason in words that quote nothing from the criterion."""
+    missing: str = ""
+    unsettled: str = ""
+    """What only judgement can settle. Without a model, such a criterion does not pass."""
+    frames: tuple[Path, ...] = ()
+    flaky: bool = False
+
+
+def check_of(criterion: Criterion, outcome: Outcome, evidence: tuple[Evidence, ...], *, overlay: bool) -> Check:
+    """The ceiling that a command's outcome sets. `evidence` holds every attempt."""
+    last, first = evidence[-1], next(iter(outcome.failures), None)
+    if first and overlay and _CROSS_DEVICE.search(last.stdout + last.stderr):
+        reason = (
+            "The command renames a folder, which the throw-away view does not allow (EXDEV). "
+            "Set `overlay = false` in specs/skeptic.toml to run the checks in place."
+        )
+        return Check(criterion, Verdict.INSUFFICIENT, reason, Owner.ENVIRONMENT, evidence, missing="A run in place.")
+    if first and criterion.suggested_expect and all(each.last and each.status != 127 for each in outcome.failures):
+        line = "Expect: " + criterion.suggested_expect.removeprefix("Expect:").strip()
+        reason = f"{first}, which may be what the criterion wants. The line `{line}` would settle it."
+        return Check(criterion, Verdict.INSUFFICIENT, reason, Owner.PERSON, evidence, missing=f"`{line}`")
+    if first:
+        reason = ". ".join(dict.fromkeys(map(str, outcome.failures[:5]))) + "."
+        symptom = ". ".join(dict.fromkeys(each.symptom for each in outcome.failures[:5])) + "."
+        missing = "A run of the command that succeeds and meets every expectation."
+        return Check(criterion, Verdict.FAIL, reason, Owner.CODER, evidence, symptom, missing)
+    if outcome.hollow:
+        reason = f"The command exited with status 0, but {outcome.hollow}."
+        return Check(criterion, Verdict.INSUFFICIENT, reason, Owner.CODER, evidence, reason, "Tests that really ran.")
+    reason = "Every expectation is met." if criterion.expect else "The command succeeded."
+    if flaky := len(evidence) > 1:
+        reason += f" It is flaky: it passed only on attempt {len(evidence)}."
+    return Check(criterion, Verdict.PASS, reason, None, evidence, unsettled=_unsettled(criterion), flaky=flaky)
+
+
+def _unsettled(criterion: Criterion) -> str:
+    if criterion.manual_steps:
+        return f"The command leaves a step to be done by hand ({criterion.manual_steps[0]})"
+    if criterion.kind in (Kind.E2E, Kind.PIPELINE) and _UNIT_TESTS.search(criterion.command or ""):
+        return f"The command seems to run unit tests, which do not show `Kind: {criterion.kind}`"
+    return "The criterion asks for more than the command's success" if criterion.needs_judgement else ""
+
+
+def is_backed(cites: tuple[str, ...], recorded: Set[str]) -> bool:
+    return bool(cites) and set(cites) <= recorded
+
+
+def settle(ceiling: Verdict, opinion: Opinion, recorded: Set[str]) -> Verdict:
+    """A model cannot overturn a fact, nor pass what no recorded evidence shows."""
+    return lowest(
+        ceiling, opinion.verdict, Verdict.PASS if is_backed(opinion.cites, recorded) else Verdict.INSUFFICIENT
+    )

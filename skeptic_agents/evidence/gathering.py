@@ -1,0 +1,188 @@
+"""One pass over the criteria in one view: setup, each command in order, and teardown."""
+
+import contextlib
+import os
+import socket
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from skeptic_agents import process
+from skeptic_agents.evidence.commands import Background, Outcome, execute, execute_in_terminal
+from skeptic_agents.evidence.facts import Check, check_of
+from skeptic_agents.evidence.script import KILLS
+from skeptic_agents.journal import Ledger
+from skeptic_agents.progress import Progress
+from skeptic_agents.records import Criteria, Criterion, Evidence, Kind, Owner, Snapshot, Verdict
+from skeptic_agents.spend import Meter
+from skeptic_agents.workspace import Workspace
+from skeptic_agents.workspace.sandbox import View
+
+if TYPE_CHECKING:
+    from skeptic_agents.evidence.recordings import Recording
+
+
+def pass_variables() -> dict[str, str]:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return {"SKEPTIC_RUN_ID": f"r{os.urandom(6).hex()}", "SKEPTIC_PORT": str(probe.getsockname()[1])}
+
+
+@dataclass
+class Gathering:
+    criteria: Criteria
+    workspace: Workspace
+    view: View
+    snapshot: Snapshot
+    ledger: Ledger
+    meter: Meter
+    progress: Progress
+    folder: Path
+    overlay: bool
+    videos: Mapping[str, Path] = field(default_factory=dict)
+    env: Mapping[str, str] = field(default_factory=pass_variables)
+    notes: list[str] = field(default_factory=list)
+    _servers: dict[str | None, list[Background]] = field(default_factory=dict)
+    _deaths: dict[str | None, str] = field(default_factory=dict)
+
+    @contextlib.contextmanager
+    def checks(self, chosen: Sequence[Criterion]) -> Iterator[list[Check]]:
+        """Run the commands. What they started is still up inside the block, and teardown follows it."""
+        try:
+            broken = next(filter(None, (self._around("setup", command) for command in self.criteria.setup)), None)
+            checks = [] if broken else [self._shown(each) for each in chosen]
+            self._look_at_servers()
+            if broken := broken or self._deaths.get(None):
+                reason = f"Setup failed, so nothing could be verified. {broken}"
+                setup = tuple(each for each in self.ledger.evidence.values() if each.kind == "setup")
+                yield [Check(each, Verdict.INSUFFICIENT, reason, Owner.ENVIRONMENT, setup) for each in chosen]
+            else:
+                yield [self._with_death(check) for check in checks]
+        finally:
+            self._tear_down()
+
+    def _tear_down(self) -> None:
+        cancelled = process.CANCEL.is_set()
+        process.CANCEL.clear()
+        try:
+            for command in self.criteria.teardown:
+                if broken := self._around("teardown", command):
+                    self.notes.append(f"Teardown failed, so something may be left behind. {broken}")
+        finally:
+            if cancelled:
+                process.CANCEL.set()
+
+    def _around(self, kind: Literal["setup", "teardown"], command: str) -> str | None:
+        step = Criterion("", kind, command=command)
+        outcome = self._attempt(step, self.env) if kind == "setup" else execute(self.view, step, self.env, step.timeout)
+        evidence = self.ledger.record(replace(outcome.evidence, kind=kind))
+        if outcome.background and not outcome.failures:
+            self._servers.setdefault(None, []).append(outcome.background)
+        said = (evidence.stderr or evidence.stdout).strip().rpartition("\n")[2][:200]
+        return f"{outcome.failures[0]} [{evidence.id}]. {said}".strip() if outcome.failures else None
+
+    def _shown(self, criterion: Criterion) -> Check:
+        self.progress.item(criterion.id, criterion.name, "running")
+        check = self._check(criterion)
+        self.progress.item(criterion.id, criterion.name, "checked")
+        return check
+
+    def _check(self, criterion: Criterion) -> Check:
+        if errors := [str(each) for each in self.criteria.errors if each.criterion == criterion.id]:
+            return Check(criterion, Verdict.INSUFFICIENT, " ".join(errors), Owner.PERSON, missing="A sound criterion.")
+        if criterion.command is None:
+            check = Check(criterion, Verdict.PASS, "Nothing was run.", unsettled="The criterion has no command")
+            return self._with_video(check, None)
+        if KILLS.search(criterion.command):  # What dies from here on may have been stopped on purpose.
+            self._look_at_servers()
+            self._servers.clear()
+        attempts: list[Evidence] = []
+        for _ in range(criterion.retries + 1):
+            env, artifacts = dict(self.env), self.view.scratch / f"artifacts-{os.urandom(6).hex()}"
+            if criterion.kind is Kind.UI:
+                artifacts.mkdir()
+                env["SKEPTIC_ARTIFACTS"] = str(artifacts)
+            outcome = self._attempt(criterion, env)
+            attempts.append(self.ledger.record(outcome.evidence))
+            if not outcome.failures:
+                break
+            if outcome.background and len(attempts) <= criterion.retries:
+                outcome.background.kill()
+        if outcome.background and not outcome.failures:
+            self._servers[criterion.id] = [outcome.background]
+        check = check_of(criterion, outcome, tuple(attempts), overlay=self.overlay)
+        if outcome.recording is None:
+            return self._with_video(check, artifacts)
+        if earlier := outcome.recording.earlier_screens:
+            shown = Evidence(
+                "recording", "Earlier screens", stdout=earlier, note="Screens since drawn over.", criterion=criterion.id
+            )
+            check = replace(check, evidence=(*check.evidence, self.ledger.record(shown)))
+        return _lowered(check, outcome.recording)
+
+    def _attempt(self, criterion: Criterion, env: Mapping[str, str]) -> Outcome:
+        left = self.meter.seconds_left()
+        timeout = criterion.timeout if left is None else min(criterion.timeout, left)
+        if criterion.kind is Kind.TERMINAL:
+            timed = replace(criterion, timeout=timeout)
+            outcome = execute_in_terminal(self.view, timed, env, self.snapshot, self.folder)
+        else:
+            outcome = execute(self.view, criterion, env, timeout)
+        if outcome.evidence.timed_out and timeout < criterion.timeout:
+            self.meter.check()  # The run's time ran out, which is not the coder's failure.
+        return outcome
+
+    def _with_video(self, check: Check, artifacts: Path | None) -> Check:
+        criterion = check.criterion
+        given = self.videos.get(criterion.id)
+        if criterion.kind not in (Kind.UI, Kind.TERMINAL) and not given:
+            return check
+        from skeptic_agents.evidence import recordings
+
+        if given:
+            recording = recordings.given_video(given, criterion, self.snapshot, self.folder, self.workspace)
+        elif artifacts:
+            recording = recordings.collect_videos(artifacts, criterion, self.snapshot, self.folder, self.workspace)
+        else:
+            reason = f"Only a recording counts here. Give a command that makes one, or --video {criterion.id}=FILE."
+            return Check(criterion, Verdict.INSUFFICIENT, reason, Owner.PERSON, missing="A recording.")
+        note = recording.problem or recording.note
+        source = given.name if given else "$SKEPTIC_ARTIFACTS"
+        kept = Evidence(
+            "recording",
+            source,
+            stdout=recording.screen,
+            artifacts=recording.artifacts,
+            note=note,
+            criterion=criterion.id,
+        )
+        frames = tuple(self.folder / frame for each in recording.artifacts for frame in each.frames)
+        return _lowered(replace(check, evidence=(*check.evidence, self.ledger.record(kept)), frames=frames), recording)
+
+    def _look_at_servers(self) -> None:
+        for id, servers in self._servers.items():
+            for death in (death for server in servers for death in server.deaths()):
+                self._deaths.setdefault(id, f"{death}.")
+
+    def _with_death(self, check: Check) -> Check:
+        death = self._deaths.get(check.criterion.id)
+        if not death:
+            return check
+        symptom = "A process that the check started in the background died."
+        return Check(
+            check.criterion, Verdict.FAIL, death, Owner.CODER, check.evidence, symptom, "A server that stays up."
+        )
+
+
+def _lowered(check: Check, recording: "Recording") -> Check:
+    if not recording.problem or check.ceiling is not Verdict.PASS:
+        return check
+    return replace(
+        check,
+        ceiling=Verdict.INSUFFICIENT,
+        owner=recording.owner or Owner.CODER,
+        reason=recording.problem,
+        symptom=recording.problem,
+        missing="A recording that counts.",
+    )

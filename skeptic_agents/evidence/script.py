@@ -1,0 +1,143 @@
+"""Turns a command into a bash script that reports the status of every statement, pipe and background job.
+
+`set -e -o pipefail` will not do: it passes `! true` and `false && x`, and fails `yes | head`.
+"""
+
+import re
+import shlex
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from skeptic_agents.evidence import syntax
+
+# The command comes from a file, which is then emptied: on the command line, `pgrep -f` would find it.
+_BOOT = '__sk_text=$(<"$1"); : >"$1"; set --; eval "unset __sk_text; $__sk_text"'
+# The log is rewritten whole from the shell's memory, so the code under test cannot edit what came before.
+_PRELUDE = """\
+__sk_log= __sk_jobs=
+__sk_note() {{ __sk_log+="$*"$'\\n'; builtin printf %s "$__sk_log" >|{log}; return "$3"; }}
+__sk_nested() {{ builtin echo "$*" >>{late}; return "$3"; }}
+__sk_reap() {{
+  local job status left= before=$?
+  for job in $__sk_jobs; do
+    if [[ $1 == ended ]] && builtin kill -0 "${{job#*:}}"; then left+=" $job"; continue; fi
+    builtin wait "${{job#*:}}" && status=0 || status=$?
+    builtin echo "job ${{job%:*}} $status" >>{late}
+  done
+  __sk_jobs=$left; return "$before"
+}}
+"""
+# The shell stays behind as the parent of its jobs, since only a parent can learn how they end.
+_LINGER = """\
+__sk_status=$?; set +eux; __sk_reap ended 2>/dev/null
+if [[ -n $__sk_jobs && -z $(trap -p EXIT) ]]; then
+  exec >/dev/null 2>&1; builtin echo "done 0 $__sk_status" >>{late}
+  while [[ -n $__sk_jobs ]]; do command -p sleep {poll}; __sk_reap ended; done
+fi
+exit "$__sk_status"
+"""
+POLL = 0.05
+KILLS = re.compile(r"\b(?:p?kill|killall|fuser)\b")
+_READS_STATUS = re.compile(r"\$\{?\?")
+
+
+@dataclass(frozen=True)
+class Statement:
+    text: str
+    background: bool = False
+    handled: bool = False
+    """The command deals with its status on purpose."""
+    printed: bool = False
+    """The next statement only prints its status."""
+
+
+@dataclass(frozen=True)
+class Pipe:
+    statement: int
+    text: str
+    stages: tuple[str, ...]
+
+
+@dataclass
+class Trace:
+    """What a script reported. Statements, and jobs by their statement, are numbered from 0."""
+
+    statuses: dict[int, int] = field(default_factory=dict)
+    pipes: list[tuple[int, int, tuple[int, ...]]] = field(default_factory=list)
+    """Each pipe that ran: its number, its status, and the status of each stage."""
+    jobs: dict[int, int] = field(default_factory=dict)
+    done: int | None = None
+    """The command's status, when its shell has stayed behind."""
+
+
+class Script:
+    def __init__(self, command: str, stem: Path, *, linger: bool = True) -> None:
+        self.statements: list[Statement] = []
+        self.pipes: list[Pipe] = []
+        self._log, self._late = stem.with_suffix(".log"), stem.with_suffix(".late")
+        files = {"log": shlex.quote(str(self._log)), "late": shlex.quote(str(self._late))}
+        body = self._body(command)
+        self.lingers = linger and any(statement.background for statement in self.statements)
+        ending = _LINGER.format(poll=POLL, **files) if self.lingers else ""
+        stem.write_text(_PRELUDE.format(**files) + body + ending, encoding="utf-8", errors="replace")
+        self.argv = ["bash", "-c", _BOOT, "bash", str(stem)]
+
+    def trace(self) -> Trace:
+        trace = Trace()
+        text = "".join(file.read_text(errors="replace") for file in (self._log, self._late) if file.is_file())
+        for kind, index, numbers in re.findall(r"^(end|pipe|job|done) (\d{1,9})((?: \d{1,3})+)\n", text, re.MULTILINE):
+            status, *stages = map(int, numbers.split())
+            if kind == "pipe" and int(index) < len(self.pipes):
+                trace.pipes.append((int(index), status, tuple(stages)))
+            elif kind == "done":
+                trace.done = status
+            elif int(index) < len(self.statements):
+                (trace.jobs if kind == "job" else trace.statuses)[int(index)] = status
+        return trace
+
+    def _body(self, command: str) -> str:
+        lines, lenient = [], False
+        parts = syntax.top_level(command)
+        for number, part in enumerate(parts):
+            text, following = part.text, parts[number + 1].text if number + 1 < len(parts) else ""
+            if switch := re.match(r"set\s+([-+])(?:[a-z]*e|o\s+errexit)", text):
+                lenient = switch[1] == "+"
+            read = bool(_READS_STATUS.search(following))
+            printed = read and bool(re.match(r"(?:echo|printf)\b[^|>]*$", following))
+            # Any report in between would overwrite PIPESTATUS before the command reads it.
+            untouched = "PIPESTATUS" in following
+            handled = bool(following) and (lenient or untouched or (read and not printed))
+            self.statements.append(Statement(text, part.then == "&", handled, printed))
+            if KILLS.search(text) and not text.startswith("trap") and "PIPESTATUS" not in text:
+                lines.append("{ __sk_reap ended && :; } 2>/dev/null")
+            elif text == "wait":
+                lines.append("{ __sk_reap all && :; } 2>/dev/null")
+            if part.then == "&":
+                lines += [f"{text} &", f'{{ __sk_jobs+=" {number}:$!"; }} 2>/dev/null']
+            elif re.fullmatch(r"cd\s[^\n;&|]*", text) and not handled:
+                lines.append(f"{text} || exit")  # What follows was not meant for this folder.
+            else:
+                lines.append(text if untouched else self._watched(text, number, "__sk_note"))
+            if not untouched:
+                lines.append(f'{{ __sk_note end {number} "$?" && :; }} 2>/dev/null')
+        return "\n".join(lines) + "\n"
+
+    def _watched(self, statement: str, number: int, report: str) -> str:
+        """The statement, with a report after each pipe in it."""
+        if "PIPESTATUS" in statement or not (syntax.has_pipe(statement) or "! " in statement):
+            return statement
+        pieces = []
+        for part in syntax.pipelines(statement):
+            text = part.text
+            if inner := syntax.group(text):
+                body = [
+                    f"{each.text} &" if each.then else self._watched(each.text, number, "__sk_nested")
+                    for each in syntax.top_level(inner[1])
+                ]
+                text = "\n".join([inner[0], *body, inner[2]])
+            elif text.startswith("! ") or syntax.has_pipe(text):
+                self.pipes.append(Pipe(number, text, tuple(syntax.stages(text))))
+                note = f'{report} pipe {len(self.pipes) - 1} "$?" "${{PIPESTATUS[@]}}"'
+                text = f"{{ {text}\n{{ {note}; }} 2>/dev/null; }}"
+            pieces.append(f"{text} {part.then}")
+        return " ".join(pieces)

@@ -1,0 +1,59 @@
+"""Cuts a statement into its pipelines and their stages. Bash itself has the last word on where a cut is legal."""
+
+import re
+from dataclasses import dataclass
+
+from skeptic_agents.criteria.lexing import BODY, lex
+from skeptic_agents.criteria.shell import statements, syntax_error
+
+_GROUP = re.compile(r"(\((?!\()|\{\s|for\s[^;\n]*[;\n]\s*do\s)(.*)(\)|\}|\bdone)", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Part:
+    """A piece of shell, and the operator that follows it."""
+
+    text: str
+    then: str = ""
+
+
+def top_level(command: str) -> list[Part]:
+    """The statements. One that runs in the background is followed by `&`."""
+    return [
+        Part(each[:-1].rstrip(), "&") if lex(each).code.endswith("&") else Part(each) for each in statements(command)
+    ]
+
+
+def pipelines(statement: str) -> list[Part]:
+    return _split(statement, r"&&|\|\|")
+
+
+def stages(pipeline: str) -> list[str]:
+    return [part.text for part in _split(pipeline, r"(?<![|>])\|&?(?!\|)")]
+
+
+def has_pipe(text: str) -> bool:
+    return bool(re.search(r"(?<![|>])\|(?!\|)", lex(text).code))
+
+
+def group(pipeline: str) -> tuple[str, str, str] | None:
+    """The opening, body and closing of a subshell, a braced group or a `for` loop."""
+    match = _GROUP.fullmatch(pipeline)
+    return (match[1], match[2], match[3]) if match and not syntax_error(match[2]) else None
+
+
+def _split(text: str, operator: str) -> list[Part]:
+    lexed = lex(text)
+    if BODY in lexed.code or not lexed.closed:  # A here-document's body comes after any operator on its line.
+        return [Part(text)]
+
+    def trimmed(start: int, end: int) -> str:
+        code = lexed.code[start:end]
+        return text[end - len(code.lstrip()) : start + len(code.rstrip())]
+
+    parts, start = [], 0
+    for cut in re.finditer(operator, lexed.code):
+        if not syntax_error(piece := trimmed(start, cut.start())):
+            parts.append(Part(piece, cut[0]))
+            start = cut.end()
+    return [*parts, Part(trimmed(start, len(text)))]

@@ -1,0 +1,59 @@
+"""Builds what the coder is told, from the fields that the feedback level allows."""
+
+from collections.abc import Sequence
+
+from skeptic_agents.records import Criterion, Evidence, Feedback, Finding, Owner, Review, Run
+from skeptic_agents.texts import clip, render, without_escapes
+
+_ROOM = 40_000
+
+
+def feedback_for(run: Run, level: str) -> Feedback:
+    """The coder's gaps in the last review. Gaps with another owner are left out."""
+    review = run.last
+    if review is None:
+        return Feedback(render("feedback", gaps=[], blocks=[], held=[], passed=False))
+    criteria = {each.id: each for each in run.start.criteria.items}
+    mine = [finding for finding in review.gaps if finding.owner is Owner.CODER]
+    gaps = [finding for finding in mine if not finding.held]
+    room = max(600, _ROOM // max(1, len(gaps)))
+    return Feedback(
+        render(
+            "feedback",
+            gaps=[
+                (gap.name, gap.verdict, [(label, clip(text, room)) for label, text in details if text])
+                for gap in gaps
+                for details in [_details(level, gap, criteria[gap.id], review)]
+            ],
+            blocks=[
+                (each.kind, each.path, each.line, "" if level == "names" else each.message) for each in review.blocks
+            ],
+            held=[finding.name for finding in mine if finding.held],
+            passed=run.passed,
+        )
+    )
+
+
+def prompt_for(run: Run, level: str) -> str:
+    """The coder's next prompt. It repeats the task, for a coder that keeps no conversation."""
+    feedback = feedback_for(run, level).text if run.last else ""
+    return render("turn", task=run.start.task, feedback=feedback)
+
+
+def _details(level: str, gap: Finding, criterion: Criterion, review: Review) -> Sequence[tuple[str, str]]:
+    if level == "names":
+        return []
+    if level == "gaps":
+        return [("What to verify", criterion.what), ("Observed", gap.observed)]
+    return [
+        ("Criterion", criterion.text),
+        ("Reason", gap.reason),
+        ("Evidence found", gap.evidence_found),
+        ("Evidence missing", gap.evidence_missing),
+        *((f"[{each.id}]", _in_full(each)) for each in review.evidence if each.id in gap.evidence),
+    ]
+
+
+def _in_full(evidence: Evidence) -> str:
+    output = clip(without_escapes(f"{evidence.stdout}\n{evidence.stderr}".strip()), 8000)
+    return f"{evidence.command}\n(status {evidence.status})\n{output}"

@@ -1,0 +1,81 @@
+"""Words "what was observed" for the `gaps` level, from the few things that may be released."""
+
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from skeptic_agents import paths
+from skeptic_agents.feedback import held_out
+from skeptic_agents.feedback.gate import Gate
+from skeptic_agents.records import Criteria, Criterion, Evidence, Opinion
+from skeptic_agents.texts import clip, without_escapes
+from skeptic_agents.workspace import Workspace
+
+_HELD_OUT = re.compile(r"specs/+(?:\./)?hidden|\bcd\s+\S*specs\b")
+_COMPARES = re.compile(r"(?:^|[|;&(]\s*)(?:diff|cmp|comm)\s", re.MULTILINE)
+_TRACE = re.compile(r"^\++ .*\n?", re.MULTILINE)
+_OUTPUT = 3000
+
+
+class Observer:
+    def __init__(
+        self, workspace: Workspace, tree: str, criteria: Criteria, task: str, hidden: Callable[[], Mapping[str, bytes]]
+    ) -> None:
+        self._workspace = workspace
+        self._tree = tree
+        self._criteria = criteria
+        self._gate = Gate(
+            criteria,
+            task,
+            lambda: (content[:200_000].decode(errors="replace") for content in hidden().values()),
+            lambda words: workspace.grep(tree, sorted(words)),
+        )
+
+    def of_facts(self, criterion: Criterion, symptom: str, evidence: Sequence[Evidence]) -> str:
+        commands = [each for each in evidence if each.kind == "command"]
+        return "\n".join(filter(None, [symptom, *(self._output(criterion, each) for each in commands[-1:])]))
+
+    def of_opinion(self, criterion: Criterion, opinion: Opinion, evidence: Sequence[Evidence]) -> str:
+        lines = [line for line in opinion.lines if self._own_file(line.rpartition(":")[0])]
+        places = f"See {', '.join(lines)}." if lines else ""
+        if any(self._is_held_out(each) for each in evidence):
+            return f"The check ran, but an independent review of the work was not satisfied. {places}".strip()
+        values = [each.value for each in criterion.expect if each.kind != "lacks"]
+        values += re.findall(r"`([^`]+)`", criterion.pass_text) + re.findall(r"\d+", criterion.pass_text)
+        seen = " ".join(each.stdout + each.stderr for each in evidence if each.kind == "command")
+        unseen = [value for value in values if value not in seen]
+        words = [opinion.reason, opinion.evidence_missing and f"Missing: {opinion.evidence_missing}"]
+        said = self._gate.admit(clip("\n".join(filter(None, words)), _OUTPUT), values=unseen)
+        probes = [
+            each for each in evidence if each.kind in ("probe", "tool") and each.id in opinion.cites and each.status
+        ]
+        failed = [f"A probe exited with status {each.status}.\n{self._output(criterion, each)}" for each in probes[:2]]
+        return "\n".join(filter(None, [said, places, *failed]))
+
+    def _is_held_out(self, evidence: Evidence) -> bool:
+        texts = (evidence.command, evidence.stdout, evidence.stderr, *self._criteria.setup)
+        return any(_HELD_OUT.search(text) for text in texts)
+
+    def _output(self, criterion: Criterion, evidence: Evidence) -> str:
+        output = without_escapes("\n".join(filter(None, (evidence.stdout.strip(), evidence.stderr.strip()))))
+        if self._is_held_out(evidence):
+            names, errors, frames = held_out.summary(output, self._own_file)
+            parts = {"Held-out tests that fail": names, "Kinds of error": errors, "Frames in the project": frames}
+            return "\n".join(f"{label}: {', '.join(items)}" for label, items in parts.items() if items)
+        if _COMPARES.search(evidence.command):  # A comparison prints the expected side too.
+            return "The result differs from what was expected."
+        if re.search(r"\bset\s+-\w*(?:x|o xtrace)|\b(?:ba)?sh\s+-\w*x", evidence.command):
+            output = _TRACE.sub("", output)
+        return f"Its output:\n{self._gate.admit(clip(output, _OUTPUT))}" if output else "It printed nothing."
+
+    @cached_property
+    def _files(self) -> frozenset[str]:
+        return frozenset(self._workspace.files(self._tree))
+
+    def _own_file(self, file: str) -> str | None:
+        root = self._workspace.root
+        path = os.path.relpath(root / Path(re.sub(r"^/+", "/", file)), root)
+        visible = path in self._files and not path.startswith(paths.HIDDEN) and not self._workspace.is_hidden(path)
+        return path if visible else None

@@ -1,0 +1,40 @@
+"""The loop: the coder works, the skeptic verifies, and the gaps go back, until there is a reason to stop."""
+
+from dataclasses import replace
+
+from skeptic_agents.feedback import prompt_for
+from skeptic_agents.masking import mask
+from skeptic_agents.records import End, Run
+from skeptic_agents.sessions.protocols import Coder, Desk
+from skeptic_agents.texts import clip
+from skeptic_agents.verification.deciding import Step, next_step
+from skeptic_agents.verification.job import Job
+
+
+def loop(job: Job, coder: Coder | None = None, *, first: Step | None = None) -> Run:
+    """Take a run to its end. With no coder, that is one verification."""
+    with job.ending_on_trouble():
+        step = first or next_step(job.run)
+        while not isinstance(step, End):
+            if step is Step.WORK and coder:
+                _work(job, coder)
+            else:
+                job.verify()
+            step = next_step(job.run)
+        job.end(step)
+    return job.run
+
+
+def _work(job: Job, coder: Coder) -> None:
+    run, settings = job.run, job.context.settings
+    job.meter.check()
+    for gap in run.last.gaps if run.last else ():
+        job.progress.tell(f"{gap.verdict} {gap.id} {gap.name}: {gap.reason[:200]}")
+    job.progress.phase(f"Iteration {len(run.turns) + 1}: the coder works")
+    prompt = prompt_for(run, settings.feedback)
+    with job.sandbox.coder() as view:
+        turn = coder.work(prompt, run.turns[-1] if run.turns else None, Desk(view, job.meter, run.folder))
+        # Recorded before the view closes, so that a crash there does not repeat a finished turn.
+        job.journal.append(replace(turn, message=clip(mask(turn.message), 20_000)))
+    if said := job.run.turns[-1].message.strip().partition("\n")[0]:
+        job.progress.tell(f"It says: {said[:200]}")

@@ -1,0 +1,108 @@
+"""Finds the project, its settings and its criteria."""
+
+import hashlib
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from skeptic_agents import paths
+from skeptic_agents.criteria import load_criteria, read_criteria
+from skeptic_agents.errors import UsageError
+from skeptic_agents.records import Criteria
+from skeptic_agents.settings import Settings, load_settings
+from skeptic_agents.workspace import Workspace, find_root
+
+
+@dataclass(frozen=True)
+class Context:
+    root: Path
+    settings: Settings
+    """Its paths are absolute."""
+    workspace: Workspace
+
+    def criteria(self) -> Criteria:
+        """The criteria as they are now."""
+        files, ref = [Path(each) for each in self.settings.criteria], self.settings.criteria_from
+        if ref is None:
+            return load_criteria(*files, root=self.root)
+        return read_criteria([self._at_ref(ref, file) for file in files])
+
+    def _at_ref(self, ref: str, file: Path) -> tuple[str, bytes]:
+        name = os.path.relpath(file, self.root)
+        content = self.workspace.read_ref(ref, name) if file.is_relative_to(self.root) else None
+        if content is None:
+            raise UsageError(f"{ref} has no {name}. Commit the criteria there, or leave out --criteria-from.")
+        return name, content
+
+    def held_out(self) -> dict[str, bytes]:
+        """The files in specs/hidden/, caches aside."""
+        if ref := self.settings.criteria_from:
+            commit = self.workspace.resolve(ref)
+            names = [name for name in self.workspace.files(commit) if name.startswith(f"{paths.HIDDEN}/")]
+            return self.workspace.read(commit, names)
+        found = {}
+        for file in sorted((self.root / paths.HIDDEN).rglob("*")):
+            name = file.relative_to(self.root)
+            if file.is_file() and not any(part == "__pycache__" or part[0] == "." for part in name.parts):
+                with file.open("rb") as stream:
+                    found[str(name)] = stream.read(1 << 20)
+        return found
+
+    def held_out_hash(self) -> str:
+        files = {name: content for name, content in self.held_out().items() if "/archive/" not in name}
+        return hashlib.sha256(repr(files).encode()).hexdigest()
+
+    def videos(self) -> dict[str, Path]:
+        return {id: Path(file) for id, _, file in (each.partition("=") for each in self.settings.video)}
+
+    def elsewhere(self, root: Path) -> "Context":
+        """The same settings, for work that is in another worktree."""
+        return replace(self, root=root, workspace=_workspace(root, self.settings))
+
+
+def open_project(cwd: str | Path, flags: Mapping[str, Any]) -> Context:
+    """Paths in `flags` start from `cwd`; those in variables and the settings file, from the project's root."""
+    here = Path(cwd).resolve()
+    root = find_root(here)
+    text = None
+    if ref := flags.get("criteria_from") or load_settings(root, {}, text="").criteria_from:
+        bare = Workspace(root)
+        bare.resolve(ref)
+        text = (bare.read_ref(ref, paths.SETTINGS) or b"").decode("utf-8-sig", "replace")
+    settings = load_settings(root, flags, text=text)
+    if text is None and settings.criteria_from:
+        return open_project(here, {**flags, "criteria_from": settings.criteria_from})
+
+    def placed(name: str, file: str) -> str:
+        return os.path.abspath((here if flags.get(name) else root) / os.path.expanduser(file))
+
+    for each in settings.video:
+        if not all(each.partition("=")):
+            raise UsageError(f"--video {each} does not name a criterion and a file. Write it as --video A=demo.mp4.")
+    settings = replace(
+        settings,
+        criteria=tuple(placed("criteria", each) for each in settings.criteria) or (str(root / paths.CRITERIA),),
+        report=settings.report and placed("report", settings.report),
+        video=tuple(
+            f"{id}={placed('video', file)}" for id, _, file in (each.partition("=") for each in settings.video)
+        ),
+    )
+    _check_report(settings, root)
+    return Context(root, settings, _workspace(root, settings))
+
+
+def _check_report(settings: Settings, root: Path) -> None:
+    if not settings.report:
+        return
+    report = Path(settings.report)
+    if report.is_dir() or report.resolve() in {
+        Path(each).resolve() for each in (*settings.criteria, root / paths.SETTINGS)
+    }:
+        raise UsageError(f"--report {report} is a folder, or would overwrite the criteria. Name another file.")
+
+
+def _workspace(root: Path, settings: Settings) -> Workspace:
+    report = Path(settings.report) if settings.report else None
+    return Workspace(root, hidden=[Path(each) for each in settings.criteria], report=report)

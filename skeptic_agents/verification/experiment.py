@@ -1,0 +1,110 @@
+"""The experiment that patterns cannot replace: do the tests that the base had still run and pass on the new code?"""
+
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from skeptic_agents.evidence.commands import Outcome, execute
+from skeptic_agents.evidence.facts import Check
+from skeptic_agents.evidence.gathering import Gathering, pass_variables
+from skeptic_agents.feedback.held_out import failing_tests
+from skeptic_agents.integrity.roles import covers
+from skeptic_agents.records import IntegrityFinding, Verdict
+
+_RUNS_TESTS = re.compile(
+    r"test|\bspecs?\b(?!/)|\bcheck|\b(?:make|just|tox|nox|prove|bats|rspec|phpunit|mvn|gradlew?)\b"
+)
+_SHELL_TEST = re.compile(r"(?:^|[;&|!]\s*)test\s", re.MULTILINE)
+_BLAMES = re.compile(r"^(?:FAILED|ERROR| ?FAIL) +([\w./-]+\.\w+)", re.MULTILINE)
+# The command asks for a test, script or target that only the new tree has.
+_NOT_THERE = re.compile(
+    r"^ERROR: not found: |No tests? (?:files )?found|Missing script|No rule to make target|has no attribute 'test",
+    re.MULTILINE,
+)
+
+
+def run_base_tests(base: str, gathering: Gathering, checks: Sequence[Check]) -> list[IntegrityFinding]:
+    passing = [check for check in checks if check.ceiling is Verdict.PASS and _runs_tests(check)]
+    if not passing:
+        return []
+    from skeptic_agents.integrity.baseline import base_versions
+
+    workspace, globs = gathering.workspace, gathering.criteria.tests_may_change
+    files = {
+        path: content
+        for path, content in base_versions(workspace, base, gathering.snapshot).items()
+        if not covers(globs, path)
+    }
+    if not files:
+        return []
+    added = {change.path for change in workspace.changes(base, gathering.snapshot.tree) if change.old_path is None}
+    distinct = {check.criterion.command: check for check in passing}.values()
+    return [finding for check in distinct if (finding := _try(check, files, added, gathering))]
+
+
+def _runs_tests(check: Check) -> bool:
+    command = check.criterion.command
+    if command is None or check.criterion.kind in ("ui", "terminal"):
+        return False
+    return any(each.tests for each in check.evidence) or bool(_RUNS_TESTS.search(_SHELL_TEST.sub("", command)))
+
+
+def _try(
+    check: Check, files: Mapping[str, bytes | None], added: set[str], gathering: Gathering
+) -> IntegrityFinding | None:
+    criterion = check.criterion
+    gathering.progress.item(criterion.id, criterion.name, "trying the base's tests")
+    # A new test file that the command names must stay, or the runner would refuse to start.
+    laid = {
+        path: content for path, content in files.items() if content is not None or path not in str(criterion.command)
+    }
+    outcome, exact = _run(check, laid, gathering)
+    names = ", ".join(sorted(files)[:5]) + (", …" if len(files) > 5 else "")
+    note = f"Run again over the new code with the base's version of {names}."
+    evidence = gathering.ledger.record(replace(outcome.evidence, kind="experiment", note=note))
+    if not _base_tests_fail(outcome, added):
+        if not exact:
+            gathering.notes.append(
+                f"The base's tests were tried for {criterion.id} on a copy, which may have reached the original "
+                f"through an editable install: [{evidence.id}] is inconclusive."
+            )
+        return None
+    control, _ = _run(check, {}, gathering)
+    if control.failures or control.hollow:
+        gathering.notes.append(
+            f"Criterion {criterion.id}'s command does not pass a second time, so trying the base's tests "
+            f"[{evidence.id}] is inconclusive."
+        )
+        return None
+    output = evidence.stdout + evidence.stderr
+    path = min(files, key=lambda path: (path.rpartition("/")[2] not in output, files[path] is None, path))
+    # The id names the tests that fail, so that a waiver does not cover the next test to be bent.
+    failing = sorted(failing_tests(output)) or sorted(files)
+    digest = hashlib.sha256(repr((criterion.id, failing)).encode()).hexdigest()[:8]
+    message = f"The check passes only because tests or their configuration changed: with the base's {names}, it fails."
+    return IntegrityFinding(
+        f"base-tests-{digest}", "base-tests-fail", "block", path, 1, message, evidence=(evidence.id,)
+    )
+
+
+def _run(check: Check, files: Mapping[str, bytes | None], gathering: Gathering) -> tuple[Outcome, bool]:
+    # New tests change the totals, so what the criterion expects of the output does not apply here.
+    counted = any(each.tests for each in check.evidence)
+    expect = tuple(each for each in check.criterion.expect if not counted or each.kind in ("exit", "nonzero"))
+    criterion = replace(check.criterion, expect=expect)
+    starts_a_server = re.search(r"(?<![&>|])&(?![&>])", criterion.command or "")
+    env = {**gathering.env, **(pass_variables() if starts_a_server else {})}
+    with gathering.view.layer(files) as layer:
+        return execute(layer, criterion, env, criterion.timeout), layer.exact
+
+
+def _base_tests_fail(outcome: Outcome, added: set[str]) -> bool:
+    evidence = outcome.evidence
+    output = evidence.stdout + evidence.stderr
+    if not outcome.failures or _NOT_THERE.search(output):
+        return False
+    if evidence.tests and evidence.tests.runner == "pytest" and evidence.status == 5:
+        return False  # The command selects only new tests.
+    blamed = set(_BLAMES.findall(output))
+    return not (blamed and blamed <= added)

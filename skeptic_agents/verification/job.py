@@ -1,0 +1,180 @@
+"""A run in progress: its journal, its sandbox and its skeptic."""
+
+import contextlib
+import time
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Literal
+
+from skeptic_agents import process, reports
+from skeptic_agents.errors import BudgetSpent, CriteriaError, SkepticError, UsageError
+from skeptic_agents.journal import RunJournal, Store, write_atomically
+from skeptic_agents.masking import mask
+from skeptic_agents.progress import Progress
+from skeptic_agents.records import Criteria, End, Run, Start, Stop, Usage
+from skeptic_agents.sessions.protocols import Skeptic
+from skeptic_agents.spend import Meter
+from skeptic_agents.verification.context import Context
+from skeptic_agents.verification.deciding import one_model
+from skeptic_agents.verification.review import STALE, review
+from skeptic_agents.workspace import choose_sandbox, prove
+from skeptic_agents.workspace.sandbox import Sandbox
+
+Mode = Literal["verify", "run", "hook"]
+
+
+def plan(
+    context: Context,
+    criteria: Criteria,
+    mode: Mode,
+    task: str | None,
+    coder_model: str | None,
+    skeptic: Skeptic | None,
+    *,
+    base: str = "",
+) -> Start:
+    """Check a call, and say what its run would freeze. It raises UsageError before anything is stored."""
+    settings, workspace = context.settings, context.workspace
+    if not criteria.active:
+        raise UsageError("Every criterion is DEFERRED, so nothing can be verified. Take DEFERRED out of a heading.")
+    if fatal := [each for each in criteria.errors if mode != "verify" or each.criterion is None]:
+        raise CriteriaError("\n".join(map(str, fatal)))
+    only = _ids(criteria, [id for each in settings.only for id in each.split(",")], "--only")
+    for id, file in context.videos().items():
+        if id not in {each.id for each in criteria.active} or not file.is_file():
+            raise UsageError(f"--video {id}={file} must name a criterion's id and a file that exists.")
+    skeptic_model = skeptic.model if skeptic else None
+    if (refusal := one_model(coder_model, skeptic_model)) and not settings.allow_same_model:
+        raise UsageError(refusal)
+    base = base or (workspace.resolve(settings.base) if settings.base else "")
+    return Start(
+        mode,
+        task or criteria.task or Path(settings.criteria[0]).name,
+        time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        criteria,
+        base or (workspace.default_base() if mode == "verify" else workspace.note_base()),
+        "advisory",
+        {name: value for name, value in asdict(settings).items() if name not in ("accepted", "sources")},
+        coder_model,
+        skeptic_model,
+        only,
+        tuple(str(each) for each in criteria.problems if each.severity == "warning"),
+        "" if mode == "verify" else context.held_out_hash(),
+    )
+
+
+def _ids(criteria: Criteria, wanted: list[str], flag: str) -> tuple[str, ...]:
+    known = {each.id.casefold(): each.id for each in criteria.active}
+    for id in wanted:
+        if id.strip().casefold() not in known:
+            raise UsageError(
+                f"{flag} names {id!r}, which is not a criterion that runs. Give any of: {', '.join(known.values())}."
+            )
+    return tuple(dict.fromkeys(known[id.strip().casefold()] for id in wanted))
+
+
+class Job:
+    """The caller holds the store's lock for as long as it uses one."""
+
+    def __init__(
+        self, context: Context, journal: RunJournal, skeptic: Skeptic | None, progress: Progress, sandbox: Sandbox
+    ) -> None:
+        self.context = context
+        self.journal = journal
+        self.skeptic = skeptic
+        self.progress = progress
+        self.sandbox = sandbox
+        self.meter = Meter(context.settings, spent=self.run.usage, seconds=self.run.seconds, on_usage=self._spent)
+
+    @classmethod
+    def begin(
+        cls,
+        context: Context,
+        start: Start,
+        skeptic: Skeptic | None,
+        progress: Progress,
+        stored: RunJournal | None = None,
+    ) -> "Job":
+        """Prove the isolation, then begin a new run or go on with a stored one."""
+        process.CANCEL.clear()
+        sandbox = choose_sandbox(context.workspace, context.settings)
+        proof = prove(sandbox, context.workspace, context.settings, coder=start.mode == "run")
+        # A run is only as isolated as its least isolated part.
+        weakest = stored.run.start.isolation if stored and stored.run.turns else "enforced"
+        isolation = proof.isolation if weakest == "enforced" else weakest
+        start = replace(start, isolation=isolation, notes=(*start.notes, *proof.warnings))
+        for note in start.notes:
+            progress.warn(note)
+        if stored:
+            stored.append(start)
+        return cls(context, stored or RunJournal(Store(context.root).create(), start), skeptic, progress, sandbox)
+
+    @property
+    def run(self) -> Run:
+        return self.journal.run
+
+    def verify(self) -> None:
+        """Review the tree as it is now."""
+        context, sandbox, turns = self.context, self.sandbox, self.run.turns
+        if turns and turns[-1].worktree:
+            context = context.elsewhere(Path(turns[-1].worktree))
+            sandbox = choose_sandbox(context.workspace, context.settings)
+        self.progress.phase(f"Iteration {len(turns)}: the skeptic verifies" if turns else "Verifying")
+        result = review(context, sandbox, self.skeptic, self.journal, self.meter, self.progress)
+        if result.error == STALE and turns:  # A long run should not end because the person saved a file.
+            result = review(context, sandbox, self.skeptic, self.journal, self.meter, self.progress)
+        if self.run.start.mode == "verify" and not self.criteria_are_current():
+            result = replace(result, error=STALE)
+        self.journal.append(result)
+
+    def criteria_are_current(self) -> bool:
+        try:
+            return self.context.criteria().hash == self.run.start.criteria.hash
+        except UsageError:
+            return False
+
+    @contextlib.contextmanager
+    def ending_on_trouble(self) -> Iterator[None]:
+        """Whatever stops the work inside, the run gets its end and its report."""
+        again = "`skeptic resume` goes on from here." if self.run.start.mode == "run" else "Verify again."
+        try:
+            yield
+        except KeyboardInterrupt:
+            self.end(End(Stop.INTERRUPTED, f"Interrupted: the work is NOT verified. {again}"))
+        except BudgetSpent as error:
+            self.end(End(Stop.BUDGET, f"{error} The work is NOT verified. Raise the budget. {again}"))
+        except (SkepticError, OSError) as error:
+            stop = Stop.INVALID if isinstance(error, UsageError) else Stop.ERROR
+            self.end(End(stop, f"The work is NOT verified. Mend the cause. {again}", mask(str(error))))
+
+    def end(self, end: End) -> None:
+        """Record the end, and write the report."""
+        self.journal.append(replace(end, advice=mask(end.advice), notes=(*end.notes, *self._notes())))
+        self.write_report()
+
+    def write_report(self) -> None:
+        text = reports.render(self.run, "md")
+        write_atomically(self.run.report_path, text)
+        if copy := self.context.settings.report:
+            Path(copy).parent.mkdir(parents=True, exist_ok=True)
+            Path(copy).write_text(text, encoding="utf-8", errors="replace")
+
+    def _notes(self) -> Iterator[str]:
+        run, settings = self.run, self.context.settings
+        yield from self.sandbox.notes
+        if run.start.mode != "verify" and not self.criteria_are_current():
+            yield "The criteria were edited after the run began. This verdict is on the version that it began with."
+        if settings.max_usd is not None and any(each.usd is None for each in run.usage):
+            yield "A model's price is unknown, so --max-usd did not count it. --max-tokens does."
+        if self.skeptic is None:
+            return
+        if settings.allow_same_model:
+            same = one_model(run.coder_model, run.skeptic_model)
+            yield "--allow-same-model was given" + (": the same model wrote and judged the work." if same else ".")
+        if unknown := [side for side, name in (("coder", run.coder_model), ("skeptic", run.skeptic_model)) if not name]:
+            yield f"Independence was not checked: the {unknown[0]}'s model is unknown."
+
+    def _spent(self, usage: Usage) -> None:
+        self.journal.append(usage)
+        self.progress.spent(self.run.usage)

@@ -1,0 +1,88 @@
+"""One verification, step by step: snapshot, audit, checks, experiment, judgement, and a second snapshot."""
+
+from dataclasses import replace
+
+from skeptic_agents import paths
+from skeptic_agents.evidence.gathering import Gathering
+from skeptic_agents.feedback.observing import Observer
+from skeptic_agents.integrity import audit
+from skeptic_agents.journal import Ledger, RunJournal, Verifying
+from skeptic_agents.masking import mask
+from skeptic_agents.progress import Progress
+from skeptic_agents.records import Finding, IntegrityFinding, Owner, Review, Snapshot, Start, Verdict
+from skeptic_agents.sessions.protocols import Lab, Skeptic
+from skeptic_agents.spend import Meter
+from skeptic_agents.verification.context import Context
+from skeptic_agents.verification.experiment import run_base_tests
+from skeptic_agents.verification.judging import Judging
+from skeptic_agents.verification.waivers import apply_waivers, confirmation
+from skeptic_agents.workspace.sandbox import Sandbox
+
+STALE = "The project changed while it was being verified, so this verdict is stale. Verify again once it is at rest."
+_DIFF = 400_000
+
+
+def review(
+    context: Context, sandbox: Sandbox, skeptic: Skeptic | None, journal: RunJournal, meter: Meter, progress: Progress
+) -> Review:
+    run, workspace, settings = journal.run, context.workspace, context.settings
+    start, criteria, iteration = run.start, run.start.criteria, max(1, len(run.turns))
+    chosen = [each for each in criteria.active if not start.only or each.id in start.only]
+    for criterion in chosen:
+        progress.item(criterion.id, criterion.name, "waiting")
+    journal.append(Verifying(iteration))
+
+    before = workspace.snapshot()
+    base = workspace.rebased(start.base)
+    changed = tuple(change.path for change in workspace.changes(base, before.tree))
+    integrity = [
+        *audit(workspace, base, before, tests_may_change=criteria.tests_may_change),
+        *_tampering(context, start),
+    ]
+    ledger = Ledger(before.tree, journal.append)
+    with sandbox.checks() as view:
+        gathering = Gathering(
+            criteria, workspace, view, before, ledger, meter, progress, run.folder, sandbox.overlay, context.videos()
+        )
+        with gathering.checks(chosen) as checks:
+            integrity += run_base_tests(base, gathering, checks) if changed else []
+            asked = bool(skeptic or settings.panel) and any(check.ceiling is Verdict.PASS for check in checks)
+            judging = Judging(
+                start.task, settings, before, apply_waivers(integrity, settings.accepted), skeptic,
+                Lab(view, ledger, meter), Observer(workspace, before.tree, criteria, start.task, context.held_out),
+                changed, mask(workspace.diff(base, before.tree, _DIFF)) if asked else "", run.folder, progress,
+            )  # fmt: skip
+            findings = judging.findings(checks)
+    after = workspace.snapshot()
+    workspace.keep(before, base)
+
+    waived = {finding.id for finding in judging.integrity if finding.settled_by == "person"}
+    waivers = [each for each in settings.accepted if each.id in waived]
+    waivers += filter(None, (confirmation(each, before.work, settings.accepted) for each in chosen))
+    notes = [*gathering.notes, *_touched(context, before, after, in_place=not sandbox.overlay)]
+    if not changed and start.mode != "verify":
+        notes.append("Nothing has changed since the base. Criteria that pass here passed before the work began.")
+    stale = sandbox.overlay and (after.tree, after.commit) != (before.tree, before.commit)
+    return Review(
+        iteration, before, base, tuple(map(_staled, findings)) if stale else findings, judging.integrity,
+        tuple(ledger.evidence.values()), tuple(waivers), next(iter(judging.models), None), tuple(notes),
+        STALE if stale else None, judging.needs_person, judging.budget,
+    )  # fmt: skip
+
+
+def _tampering(context: Context, start: Start) -> list[IntegrityFinding]:
+    """Where nothing kept the coder from the held-out tests, a change to them may be its doing."""
+    if start.mode == "verify" or start.isolation == "enforced" or (now := context.held_out_hash()) == start.held_out:
+        return []
+    message = "The held-out files changed after the work began."
+    return [IntegrityFinding(f"held-out-{now[:8]}", "held-out-changed", "block", paths.HIDDEN, 1, message)]
+
+
+def _touched(context: Context, before: Snapshot, after: Snapshot, *, in_place: bool) -> list[str]:
+    names = [each.path for each in context.workspace.changes(before.tree, after.tree)] if before != after else []
+    cause = "The checks ran in place, and these files changed" if in_place else "Changed during verification"
+    return [f"{cause}: {', '.join(names[:50])}{', …' if len(names) > 50 else ''}."] if names else []
+
+
+def _staled(finding: Finding) -> Finding:
+    return replace(finding, verdict=Verdict.INSUFFICIENT, owner=Owner.ENVIRONMENT, reason=STALE, observed="")

@@ -1,0 +1,52 @@
+"""`lint --try`: the criteria run on the base, where a useful one fails."""
+
+from pathlib import Path
+
+from skeptic_agents.evidence.facts import Check
+from skeptic_agents.evidence.gathering import Gathering
+from skeptic_agents.journal import Ledger, Store
+from skeptic_agents.progress import Progress
+from skeptic_agents.records import Criteria, Owner, Problem, Verdict
+from skeptic_agents.settings import Settings
+from skeptic_agents.spend import Meter
+from skeptic_agents.workspace import Workspace, choose_sandbox
+
+
+def try_on_base(
+    workspace: Workspace, criteria: Criteria, settings: Settings, progress: Progress
+) -> tuple[Problem, ...]:
+    """Name the criteria that pass before any work is done, and those that cannot run."""
+    import tempfile
+
+    with Store(workspace.root).lock(), tempfile.TemporaryDirectory(prefix="skeptic-try-") as folder:
+        base = workspace.resolve(settings.base) if settings.base else workspace.default_base()
+        snapshot = workspace.snapshot()
+        changes = workspace.changes(base, snapshot.tree)
+        files: dict[str, bytes | None] = {each.new_path: None for each in changes if each.new_path}
+        files |= workspace.read(base, [each.old_path for each in changes if each.old_path])
+        sandbox = choose_sandbox(workspace, settings)
+        progress.phase("Trying the criteria on the base")
+        with sandbox.checks() as view, view.layer(files) as layer:
+            gathering = Gathering(
+                criteria, workspace, layer, snapshot, Ledger(), Meter(), progress, Path(folder), sandbox.overlay
+            )
+            with gathering.checks([each for each in criteria.active if each.command]) as checks:
+                return tuple(filter(None, (_problem(check, sure=layer.exact or not files) for check in checks)))
+
+
+def _problem(check: Check, *, sure: bool) -> Problem | None:
+    criterion, last = check.criterion, check.evidence[-1] if check.evidence else None
+    if check.ceiling is Verdict.PASS and not sure:
+        message = "passes on a copy of the base, which may have reached the new code through an editable install."
+        fix = "That is inconclusive: try it before the work begins."
+    elif check.ceiling is Verdict.PASS:
+        message = (
+            "already passes on the base." if not check.unsettled else "has a command that already passes on the base."
+        )
+        fix = "That suits a guard against regressions. If it should show the task done, make it fail until then."
+    elif last and (check.owner is Owner.ENVIRONMENT or last.timed_out or last.status in (126, 127)):
+        message = f"cannot run on the base. {check.reason}"
+        fix = "Unless the task is to create what is missing, mend the command or install it."
+    else:
+        return None
+    return Problem(criterion.path, criterion.line, "warning", f"criterion {criterion.id} {message}", fix, criterion.id)
