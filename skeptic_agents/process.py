@@ -92,6 +92,11 @@ class _LocalChild:
             os.killpg(self._process.pid, signal.SIGKILL)
 
 
+def spawn(launch: Launch) -> Child:
+    """Start a program outside any view."""
+    return _LocalChild(launch)
+
+
 class Capture:
     """Keeps the head and tail of a stream, in bounded memory."""
 
@@ -122,7 +127,7 @@ def run(
     *,
     cwd: Path,
     env: Mapping[str, str],
-    spawn: Spawn = _LocalChild,
+    spawn: Spawn = spawn,
     stdin: bytes = b"",
     timeout: float | None = None,
     on_stdout: Watcher | None = None,

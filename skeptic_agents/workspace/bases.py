@@ -100,6 +100,6 @@ def _merged_file(objects: Objects, folder: Path, ours: str, before: str, theirs:
 
 def _differences(git: Git, old: str, new: str) -> dict[str, tuple[str, str, str]]:
     """For each path: its new mode, and its old and new objects."""
-    fields = split(git("diff-tree", "-rz", "--no-renames", old, new))
+    fields = split(git("diff-tree", "-r", "-z", "--no-renames", old, new))
     rows = zip((about.split() for about in fields[::2]), fields[1::2], strict=True)
     return {name: (about[1], about[2], about[3]) for about, name in rows}

@@ -88,6 +88,10 @@ class Repository:
     def algorithm(self) -> str:
         return "sha256" if re.search(r"(?im)^\s*objectformat\s*=\s*sha256", text_of(self.common / "config")) else "sha1"
 
+    def other_worktrees(self) -> list[Path]:
+        pointers = [self.common, *(_pointed_at(file, "") for file in self.common.glob("worktrees/*/gitdir"))]
+        return [each.parent for each in pointers if each and each.name == ".git" and each.parent != self.root]
+
     def head(self) -> tuple[str, str] | None:
         """HEAD's commit and tree, unless there is no commit yet."""
         found = self.git.line("rev-parse", "HEAD^{commit}", "HEAD^{tree}").split()

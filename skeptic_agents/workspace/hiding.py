@@ -31,20 +31,23 @@ def name_pattern(name: str) -> str:
 class Hiding:
     """The hidden files of one project. A hidden folder hides all that is in it."""
 
-    def __init__(self, root: Path, files: Sequence[Path], report: Path | None) -> None:
+    def __init__(self, root: Path, files: Sequence[Path], report: Path | None, worktrees: Sequence[Path]) -> None:
         self.root = root
         self.held_out = _spellings(root / paths.HIDDEN)
         self.reports = _spellings(root / report) if report else ()
         self.state = Path(paths.state_home())
         named = (root / name for name in (paths.CRITERIA, paths.SETTINGS, *files))
         every = {*(each for file in named for each in _spellings(file)), *self.held_out, *self.reports}
+        # The repository's other worktrees hold the same files.
+        inside = self.relative(every)
+        every |= {other / name for other in worktrees for name in inside if os.path.lexists(other / name)}
         # A device or a pipe (`--report /dev/stdout`) is not a stored file.
         self.paths = tuple(sorted(each for each in every if each.parts[1:2] not in (("dev",), ("proc",)) or
                                   each.is_relative_to("/dev/shm")))  # fmt: skip
         self.folders: dict[Path, tuple[str, ...]] = {}
         for path in self.paths:
             self.folders[path.parent] = (*self.folders.get(path.parent, ()), path.name)
-        self._pattern = re.compile(f"({'|'.join(self.patterns())})(/|$)", re.DOTALL)
+        self.pattern = re.compile(f"({'|'.join(self.patterns())})(/|$)", re.DOTALL)
 
     def patterns(self, *, held_out: bool = True) -> list[str]:
         """A regular expression for each hidden path and its copies."""
@@ -59,16 +62,17 @@ class Hiding:
 
     def covers(self, path: Path | str) -> bool:
         """`path` is absolute, or relative to the project's root."""
-        return bool(self._pattern.match(os.path.join(self.root, path)))
+        return bool(self.pattern.match(os.path.join(self.root, path)))
 
     def present(self) -> list[Path]:
         """The hidden files and folders that exist now, copies included."""
         return [folder / name for folder in self.folders for name in listing(folder) if self.covers(folder / name)]
 
-    def foreseen(self) -> list[Path]:
+    def foreseen(self, folder: Path) -> list[Path]:
         """What is present, and what saving one of the files may leave beside it."""
-        copies = (path.with_name(form.format(path.name)) for path in self.paths for form in ("{}", *_USUAL_COPIES))
-        return sorted({*self.present(), *(copy for copy in copies if copy.parent.is_dir())})
+        copies = {form.format(name) for name in self.folders[folder] for form in ("{}", *_USUAL_COPIES)}
+        present = {name for name in listing(folder) if self.covers(folder / name)}
+        return [folder / name for name in sorted(copies | present) if len(os.fsencode(name)) < 256]
 
     def relative(self, some: Iterable[Path]) -> list[str]:
         """Those that are in the project, as git spells them."""

@@ -11,7 +11,7 @@ from skeptic_agents.errors import UsageError
 from skeptic_agents.records import FileChange, Snapshot
 from skeptic_agents.workspace import bases
 from skeptic_agents.workspace.git import Git, Repository, joined, split, text_of
-from skeptic_agents.workspace.hiding import Hiding
+from skeptic_agents.workspace.hiding import Hiding, listing
 from skeptic_agents.workspace.ignoring import is_by_product
 from skeptic_agents.workspace.objects import Objects, locked
 from skeptic_agents.workspace.snapshots import Index
@@ -25,13 +25,13 @@ class Workspace:
     def __init__(self, root: Path, *, hidden: Sequence[Path] = (), report: Path | None = None) -> None:
         self.root = Path(root).resolve()
         self.state = Path(paths.project_state(self.root))
-        self.hiding = Hiding(self.root, hidden, report)
+        self.repository = Repository(self.root)
+        self.hiding = Hiding(self.root, hidden, report, self.repository.other_worktrees())
         if self.root.is_relative_to(self.hiding.state):
             raise UsageError(
                 f"The project is inside {self.hiding.state}, where runs are stored and which is hidden from the "
                 "checks. Set SKEPTIC_HOME to a folder of its own."
             )
-        self.repository = Repository(self.root)
         self.objects = Objects(self.repository, self.state)
         self._index = Index(
             self.objects, self.repository, self.hiding.relative([*self.hiding.reports, self.hiding.state])
@@ -43,6 +43,10 @@ class Workspace:
         return self.hiding.covers(relative_path)
 
     def snapshot(self) -> Snapshot:
+        if listing(self.state / "stand-ins"):
+            from skeptic_agents.workspace.stand_ins import carry_all_back
+
+            carry_all_back(self.state)
         with locked(self.objects.folder):
             tree, head = self._index.take()
         self._indexed = True
@@ -97,7 +101,7 @@ class Workspace:
         old, new = self._visible(base, tree)
         if old == new:
             return ()
-        fields = iter(split(self.objects.git("diff-tree", "-rz", "--name-status", *_RENAMES, old, new)))
+        fields = iter(split(self.objects.git("diff-tree", "-r", "-z", "--name-status", *_RENAMES, old, new)))
         found = []
         for status in fields:
             name = next(fields)
@@ -107,7 +111,7 @@ class Workspace:
 
     def diff(self, base: str, tree: str, limit: int) -> str:
         """The unified diff, cut at `limit` bytes with a line that says so."""
-        text = self.objects.git.head("diff-tree", "-rp", *_RENAMES, *self._visible(base, tree), limit=limit)
+        text = self.objects.git.head("diff-tree", "-r", "-p", *_RENAMES, *self._visible(base, tree), limit=limit)
         cut = f"\n[… the diff goes on past {limit:,} bytes; the rest is left out …]\n" if len(text) > limit else ""
         return text[:limit].decode(errors="replace") + cut
 

@@ -24,11 +24,17 @@ class View(Protocol):
         """Start a program inside. One that cannot be started ends with status 127."""
 
     def layer(
-        self, files: Mapping[str, bytes | None] | None = None, *, writable: Sequence[Path] = (), keys: bool = False
+        self,
+        files: Mapping[str, bytes | None] | None = None,
+        *,
+        writable: Sequence[Path] = (),
+        keys: bool = False,
+        outside: bool = False,
     ) -> AbstractContextManager["View"]:
         """A disposable view on top of this one, from which nothing outside it can be written but `writable`.
 
         `files` are put in with fresh times; None removes one. `keys` passes on the model keys, for an agent CLI.
+        `outside` is for the person's own program: only its writes to the project are thrown away, and it gets the keys.
         Many layers may be open at once.
         """
 
@@ -40,6 +46,8 @@ class Sandbox(Protocol):
     name: str
     overlay: bool
     """Whether the checks' writes are thrown away. If not, they run in place."""
+    notes: list[str]
+    """What the person must be told. It grows as views are used."""
 
     def checks(self) -> AbstractContextManager[View]:
         """Where commands run: `specs/hidden/` can be read, and no other hidden file."""

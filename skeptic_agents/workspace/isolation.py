@@ -1,0 +1,149 @@
+"""Chooses a sandbox, and proves from inside it that the hidden files cannot be read."""
+
+import os
+import shutil
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from skeptic_agents import process
+from skeptic_agents.errors import Outage
+from skeptic_agents.settings import Settings
+from skeptic_agents.workspace import surroundings
+from skeptic_agents.workspace.bubblewrap import CROWDED, Bubblewrap
+from skeptic_agents.workspace.hiding import listing
+from skeptic_agents.workspace.in_place import Advisory
+from skeptic_agents.workspace.mounts import confinement
+from skeptic_agents.workspace.project import Workspace
+from skeptic_agents.workspace.sandbox import Sandbox, View, run_in
+from skeptic_agents.workspace.yards import Mounts
+
+INSTALL = "Install bubblewrap 0.11 or later (`apt install bubblewrap`, `dnf install bubblewrap`)."
+_ALLOW = (
+    "Allow it to make user namespaces: on Ubuntu, with an AppArmor profile for bwrap; in a container, with "
+    "`--security-opt seccomp=unconfined --security-opt systempaths=unconfined`."
+)
+# The first file must be readable: a view in which nothing runs proves nothing.
+_PEEK = 'cat -- "$0" || exit; for f; do case $f in /*) head -c 4096 -- "$f";; *) git cat-file blob "$f";; esac; done'
+
+
+@dataclass(frozen=True)
+class Proof:
+    isolation: Literal["enforced", "advisory"]
+    warnings: tuple[str, ...] = ()
+
+
+def choose_sandbox(workspace: Workspace, settings: Settings) -> Sandbox:
+    if settings.isolation == "advisory":
+        return Advisory(workspace, settings)
+    if sys.platform == "darwin" and os.path.exists("/usr/bin/sandbox-exec"):
+        from skeptic_agents.workspace.seatbelt import Seatbelt
+
+        why = _refusal(["/usr/bin/sandbox-exec", "-p", "(version 1)(allow default)"])
+        if not why:
+            return Seatbelt(workspace, settings, "/usr/bin/sandbox-exec")
+        return Advisory(workspace, settings, f"sandbox-exec cannot start ({why}). Run skeptic outside other sandboxes.")
+    if not (found := shutil.which("bwrap")):
+        return Advisory(workspace, settings, f"bubblewrap is not on the PATH. {INSTALL}")
+    program = os.path.realpath(found)
+    plain = [program, *confinement(), "--bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
+    sandbox = Bubblewrap(workspace, settings, program, overlay=settings.overlay)
+    no_overlay = ""
+    if settings.overlay:
+        root, inner = str(workspace.root), Mounts().below(workspace.root)
+        no_overlay = (
+            f"{inner[0]} is a mount" if inner else _refusal([*plain, "--overlay-src", root, "--tmp-overlay", root])
+        )
+        if not no_overlay:
+            return sandbox
+    if why := _refusal(plain):
+        return Advisory(workspace, settings, f"bubblewrap cannot start ({why}). {_ALLOW}")
+    if no_overlay:
+        sandbox.run_in_place(no_overlay)
+    return sandbox
+
+
+def _refusal(wrapper: list[str]) -> str:
+    """Why a sandbox will not run the simplest command, or nothing if it will."""
+    try:
+        done = process.run([*wrapper, "/bin/sh", "-c", ":"], cwd=Path("/"), env={}, timeout=20)
+    except OSError as error:
+        return str(error)
+    return (done.stderr.strip().partition("\n")[0] or f"status {done.status}") if done.status else ""
+
+
+def prove(sandbox: Sandbox, workspace: Workspace, settings: Settings, *, coder: bool) -> Proof:
+    """`enforced` only when a program inside the view tried to read the hidden files, and could not."""
+    warnings = _exposures(workspace) if coder else []
+    if settings.isolation == "advisory":
+        return Proof("advisory", tuple(warnings))
+    if isinstance(sandbox, Advisory) and sandbox.why:
+        why = sandbox.why
+    else:
+        with sandbox.coder() if coder else sandbox.checks() as view:
+            why = _leak(view, workspace, coder=coder) or (_weak_spot(workspace) if coder else "")
+    if not why:
+        return Proof("enforced", tuple(warnings))
+    who = "the coder" if coder else "the checks"
+    if settings.isolation == "enforced":
+        raise Outage(f"The criteria cannot be kept from {who}: {why} Or go on without that, under --isolation auto.")
+    return Proof("advisory", (f"Isolation is advisory, so {who} can read the criteria: {why}", *warnings))
+
+
+def _leak(view: View, workspace: Workspace, *, coder: bool) -> str:
+    """What could be read, and what to do about it."""
+    control, canary = view.scratch / "control", workspace.objects.folder / f"canary-{os.urandom(4).hex()}"
+    secrets = {}
+    try:
+        for file in (control, canary):
+            file.write_text(os.urandom(16).hex())
+        for path in (canary, *workspace.hiding.present()):
+            if path.is_dir() and coder:
+                path = next((file for file in sorted(path.rglob("*")) if file.is_file() and file.stat().st_size), path)
+            if path.is_file() and os.access(path, os.R_OK):
+                with path.open("rb") as opened:
+                    secrets[path] = opened.read(4096).strip()
+        staged = [f":{name}" for name in workspace.hiding.relative(secrets)]
+        seen = bytearray()
+        argv = ["/bin/sh", "-c", _PEEK, str(control), *map(str, secrets), *staged]
+        done = run_in(view, argv, timeout=60, on_stdout=seen.extend)
+        if not seen.startswith(control.read_bytes()) or done.timed_out:
+            return f"the canary could not be tried ({done.stderr.strip()}). Run `skeptic doctor`."
+        del seen[:32]
+    finally:
+        canary.unlink(missing_ok=True)
+        control.unlink(missing_ok=True)
+    read = [path for path, content in secrets.items() if content and content in seen]
+    if not read:
+        return ""
+    what = "a canary among the stored runs" if read[-1] == canary else read[-1]
+    return f"{what} could be read from inside the sandbox. Remove any copy of it from git, and run `skeptic doctor`."
+
+
+def _weak_spot(workspace: Workspace) -> str:
+    """Ways in that the canary cannot show."""
+    for path in workspace.hiding.present():
+        if sys.platform == "linux" and len(listing(path.parent)) > CROWDED:
+            return f"{path.parent} has too many files to stand in for. Move {path.name} to a folder of its own."
+        if path.is_relative_to(workspace.root) and (other := surroundings.holder(workspace, path)):
+            return f"{path} is tracked by the inner repository {other.root}. Move it to the project's own specs/."
+    return ""
+
+
+def _exposures(workspace: Workspace) -> list[str]:
+    found = [
+        f"The criteria are on the remote {name}, from which the coder can fetch them. Keep them out of git, or off "
+        "any remote that the coder can reach."
+        for name in workspace.published()
+    ]
+    found += [
+        f"{path} has another hard link, under which the coder can read it. Replace it with a copy."
+        for path in workspace.hiding.present()
+        if path.is_file() and path.stat().st_nlink > 1
+    ]
+    if surroundings.is_working_on_itself(workspace.root):
+        found.append(
+            "skeptic runs from this project's own source, which the coder can change. Install a separate copy."
+        )
+    return found

@@ -1,0 +1,72 @@
+"""The mounts of one bubblewrap view, and the command line that makes them."""
+
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from skeptic_agents.workspace.hiding import listing
+from skeptic_agents.workspace.supervision import Supervisor
+
+# Root keeps what it needs to own files and to run a server as another user. With the rest it could unmount a mask
+# (SYS_ADMIN), read the disk (MKNOD, DAC_READ_SEARCH) or trace the supervisor (SYS_PTRACE).
+_ROOT_KEEPS = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "SETGID", "SETUID", "SETFCAP", "NET_BIND_SERVICE")
+_DEVICES = ("dri", "kvm", "kfd", "fuse", "nvidia")
+_PINS = Path("/dev/pins")
+
+
+def confinement() -> list[str]:
+    keeps = [word for name in _ROOT_KEEPS for word in ("--cap-add", f"CAP_{name}")] if os.geteuid() == 0 else []
+    return ["--unshare-pid", "--as-pid-1", "--cap-drop", "ALL", *keeps]
+
+
+@dataclass
+class Plan:
+    """Mounts are made from the top down, and the later of two at one path wins."""
+
+    writable: bool
+    """Whether what no mount covers can be written."""
+    _mounts: list[tuple[Path, Sequence[object]]] = field(default_factory=list)
+    _pins: set[Path] = field(default_factory=set)
+
+    def bind(self, source: Path, at: Path, *, writable: bool, weak: bool = False) -> None:
+        """A `weak` mount gives way to any other at its path."""
+        mount = (at, ("--bind-try" if writable else "--ro-bind-try", source, at))
+        self._mounts.insert(0 if weak else len(self._mounts), mount)
+
+    def empty(self, at: Path) -> None:
+        self._mounts.append((at, ("--perms", "1777", "--tmpfs", at)))
+
+    def overlay(self, lower: Sequence[Path], upper: Path, work: Path, at: Path) -> None:
+        sources = [word for each in lower for word in ("--overlay-src", each)]
+        self._mounts.append((at, (*sources, "--overlay", upper, work, at)))
+
+    def pin(self, path: Path) -> None:
+        """Keep the folders above a path from being renamed, which would carry it out from under its next mask."""
+        self._pins.update(up for up in path.parents[:-1] if up.is_dir() and not up.is_relative_to("/dev"))
+
+    def _arguments(self) -> Iterator[object]:
+        yield from (*confinement(), "--bind" if self.writable else "--ro-bind", "/", "/")
+        if self._pins:
+            # A folder that is mounted on anywhere cannot be renamed. These mounts are then covered up, because one that
+            # could be seen would be a boundary which no file can be renamed or linked across.
+            yield from ("--tmpfs", "/dev", "--ro-bind", "/", _PINS)
+            for folder in sorted(self._pins, reverse=True):
+                yield from ("--tmpfs", _PINS / folder.relative_to("/"))
+        yield from ("--dev", "/dev", "--proc", "/proc")
+        for name in listing(Path("/dev")):
+            if name.startswith(_DEVICES):
+                yield from ("--dev-bind-try", f"/dev/{name}", f"/dev/{name}")
+        for _, words in sorted(self._mounts, key=lambda mount: len(mount[0].parts)):
+            yield from words
+
+    @contextlib.contextmanager
+    def started(self, bwrap: str) -> Iterator[Supervisor]:
+        # From a file, since there can be more than a command line holds.
+        with open(os.memfd_create("mounts"), "w+b") as file:
+            file.write(b"".join(os.fsencode(str(word)) + b"\0" for word in self._arguments()))
+            file.seek(0)
+            supervisor = Supervisor([bwrap, "--args", str(file.fileno())], [file.fileno()])
+        with contextlib.closing(supervisor):
+            yield supervisor

@@ -1,0 +1,79 @@
+"""The back end for macOS: `sandbox-exec`, with a profile that denies the hidden files by name."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from skeptic_agents.settings import Settings
+from skeptic_agents.workspace import stand_in_git, surroundings
+from skeptic_agents.workspace.in_place import Advisory, git_shim
+from skeptic_agents.workspace.project import Workspace
+from skeptic_agents.workspace.views import Request
+from skeptic_agents.workspace.yards import Yards
+
+_USE = "file-read-data file-write*"
+
+
+class Seatbelt(Advisory):
+    name = "sandbox-exec"
+
+    def __init__(self, workspace: Workspace, settings: Settings, program: str) -> None:
+        super().__init__(workspace, settings)
+        self._program = program
+        self._coders_git = stand_in_git.CodersGit(workspace, self.notes)
+
+    def _confine(self, request: Request, root: Path, scratch: Path, yards: Yards, env: dict[str, str]) -> list[str]:
+        """Of two rules that match, the later wins."""
+        workspace, hiding = self.workspace, self.workspace.hiding
+        fixed, loose = surroundings.installation(workspace.root)
+        private = [*surroundings.private_folders(workspace), *yards.grounds]
+        private += [] if request.party == "coder" or request.keys else surroundings.logins()
+        own = [scratch, *([root.parent] if root != workspace.root else [])]
+        rules = ["(version 1)", "(allow default)"]
+        rules += _rule("deny", "file-write*", "subpath", fixed)
+        rules += _rule("allow", "file-write*", "subpath", loose)
+        rules += _rule("deny", "file-write*", "subpath", [each for each in fixed if set(each.parents) & set(loose)])
+        if not request.outside:
+            env |= surroundings.private_caches(scratch)
+            rules += ["(deny file-write*)", *_rule("allow", "file-write*", "subpath", ["/dev", *request.writable])]
+        if root != workspace.root or request.party != "coder":
+            rules += _rule(
+                "deny", "file-write*", "subpath", [workspace.root] if root != workspace.root else hiding.held_out
+            )
+        readable: list[Path] = []
+        if shown := stand_in_git.shown(workspace, always=root != workspace.root):
+            private.append(workspace.repository.common / "objects")
+            readable.append(shown.objects)
+            if root == workspace.root:
+                own += self._stand_in_for_git(request, shown, yards, env)
+        patterns = [f"^{pattern}(/|$)" for pattern in hiding.patterns(held_out=request.party == "coder")]
+        rules += _rule("deny", _USE, "regex", patterns) + _rule("deny", _USE, "subpath", private)
+        # Renaming a folder above a hidden file would carry it out from under its rule.
+        above = {up for path in (*hiding.paths, *private, *fixed) for up in path.parents}
+        rules += _rule("deny", "file-write-unlink", "literal", sorted(above))
+        rules += _rule("allow", "file-read-data", "subpath", readable) + _rule("allow", _USE, "subpath", own)
+        return [self._program, "-p", "\n".join(rules)]
+
+    def _stand_in_for_git(
+        self, request: Request, shown: stand_in_git.Shown, yards: Yards, env: dict[str, str]
+    ) -> list[Path]:
+        if request.party == "coder":
+            folder = yards.enter_context(self._coders_git.opened(shown, linked=True))
+        else:
+            folder = yards.folder()
+            stand_in_git.build(self.workspace, shown, folder, linked=True)
+        shims = yards.folder()
+        git_shim(shims, self.workspace.root, folder)
+        env["PATH"] = f"{shims}{os.pathsep}{env.get('PATH', os.defpath)}"
+        return [folder, shims]
+
+
+def _rule(action: str, operations: str, kind: str, targets: Iterable[Path | str]) -> list[str]:
+    """No rule for no targets: one without a filter would match everything."""
+    filters = [f'({kind} "{_escaped(str(target))}")' for target in targets]
+    return [f"({action} {operations} {' '.join(filters)})"] if filters else []
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r'(["\\])', r"\\\1", text)
