@@ -1,0 +1,101 @@
+"""Real agents of every kind, pointed at a scripted model."""
+
+import contextlib
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from skeptic_agents.journal import Ledger
+from skeptic_agents.records import Criterion, Evidence, IntegrityFinding
+from skeptic_agents.sessions.protocols import Case, Desk, Lab
+from skeptic_agents.settings import Settings
+from skeptic_agents.spend import Meter
+from skeptic_agents.workspace import Workspace, choose_sandbox
+from tests.support.model_server import call
+from tests.support.tools import npm_tool
+
+CLIS = ("claude", "codex")
+QUIET_CLAUDE = {
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "CLAUDE_CODE_MAX_RETRIES": "0",
+    "DISABLE_AUTOUPDATER": "1",
+    "DISABLE_TELEMETRY": "1",
+    "DISABLE_ERROR_REPORTING": "1",
+}
+CODEX_CONFIG = """\
+model = "gpt-5.5"
+model_provider = "scripted"
+check_for_update_on_startup = false
+web_search = "disabled"
+analytics.enabled = false
+feedback.enabled = false
+
+[features]
+plugins = false
+remote_plugin = false
+apps = false
+daemon_auto_start = false
+daemon_updates = false
+unbounded_connection_retries = false
+
+[model_providers.scripted]
+name = "scripted"
+base_url = "{url}/v1"
+env_key = "OPENAI_API_KEY"
+wire_api = "responses"
+request_max_retries = 0
+stream_max_retries = 0
+"""
+BLOCK = IntegrityFinding("special-case-1a2b", "special-case", "block", "calc.py", 2, "It knows the test's input.")
+
+
+def point_at(server, kind, monkeypatch, model="judge"):
+    """Set the scratch HOME and environment up for this kind of agent, and give its name."""
+    for name, value in (server.env | QUIET_CLAUDE).items():
+        monkeypatch.setenv(name, value)
+    if kind not in CLIS:
+        return server.agent(kind, model)
+    monkeypatch.setenv("PATH", f"{npm_tool(kind).parent}{os.pathsep}{os.environ['PATH']}")
+    if kind == "codex":
+        (Path.home() / ".codex").mkdir(exist_ok=True)
+        (Path.home() / ".codex" / "config.toml").write_text(CODEX_CONFIG.format(url=server.url))
+    return kind
+
+
+def run_shell(request, command):
+    """The step that runs a command with whichever tool the asking agent has."""
+    if "exec_command" in request.tools:
+        return call("exec_command", cmd=command, login=False)
+    return call(next(name for name in ("Bash", "shell", "probe") if name in request.tools), command=command)
+
+
+def ids_in(text):
+    return list(dict.fromkeys(re.findall(r"\[E\d+\]", text)))
+
+
+def five_fields(verdict="PASS", found="[E1] shows it", missing="none", reason="I looked"):
+    return f"CRITERION: A\nEVIDENCE FOUND: {found}\nEVIDENCE MISSING: {missing}\nVERDICT: {verdict}\nREASON: {reason}"
+
+
+@contextlib.contextmanager
+def open_lab(repo, settings=None):
+    settings = settings or Settings()
+    with choose_sandbox(Workspace(repo.root), settings).checks() as view:
+        yield Lab(view, Ledger(), Meter(settings))
+
+
+@contextlib.contextmanager
+def open_desk(repo, folder, settings=None):
+    settings = settings or Settings()
+    folder.mkdir(exist_ok=True)
+    with choose_sandbox(Workspace(repo.root), settings).coder() as view:
+        yield Desk(view, Meter(settings), folder)
+
+
+def a_case(ledger, output="5", **changes):
+    """A criterion whose command has run."""
+    criterion = Criterion("A", "It adds", "### Criterion A: It adds\nWhat PASS looks like: the sum", command="./sum")
+    evidence = ledger.record(Evidence("command", "./sum", 0, output, criterion="A"))
+    diff = "diff --git a/calc.py b/calc.py\n@@ -0,0 +1,2 @@\n+def add(a, b):\n+    return a + b\n"
+    return replace(Case("Write add", criterion, (evidence,), "It exited 0.", ("calc.py",), diff), **changes)
