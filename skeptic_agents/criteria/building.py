@@ -5,15 +5,20 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeVar
 
-from skeptic_agents.criteria import prose, values
+from skeptic_agents.criteria import programs, prose, values
 from skeptic_agents.criteria.commands import Found, commands_in
 from skeptic_agents.criteria.keys import keystrokes
 from skeptic_agents.criteria.labels import TITLES, Field, normalised
 from skeptic_agents.criteria.outline import SPAN, Line
 from skeptic_agents.criteria.scripts import manual_steps, stated_outcomes
+from skeptic_agents.criteria.shell import calls
+from skeptic_agents.errors import UsageError
 from skeptic_agents.records import Criterion, Expectation, Keystroke, Kind, Problem
 
 T = TypeVar("T")
+MAX_CRITERIA = 1_000
+SETTINGS = ("setup", "teardown", "tests may change")
+_READERS = {"kind": values.kind, "timeout": values.seconds, "retries": values.retries, "scrutiny": values.scrutiny}
 _DEMAND = re.compile(r"\b(?:should|must|shall|expect\w*|check|verify|confirm|ensure|prints?|shows?)\b", re.IGNORECASE)
 
 
@@ -29,17 +34,24 @@ class Draft:
     deferred: bool = False
     native: bool = False
     """Headed "Criterion", so that every label in it is meant for us."""
+    unit: str = "sentence"
     named: bool = False
     """The id is the file's own, and not one counted for it."""
 
 
 @dataclass
 class Document:
+    path: str
     task: str | None = None
     drafts: list[Draft] = field(default_factory=list)
     settings: list[Field] = field(default_factory=list)
     """`Setup:`, `Teardown:` and `Tests may change:`."""
     problems: list[Problem] = field(default_factory=list)
+
+    def add(self, draft: Draft) -> None:
+        if len(self.drafts) == MAX_CRITERIA:
+            raise UsageError(f"{self.path} has more than 1,000 criteria, which is too many for one task. Split it.")
+        self.drafts.append(draft)
 
 
 @dataclass
@@ -87,9 +99,13 @@ def brief(text: str, limit: int = 70) -> str:
 
 def build(draft: Draft, notes: Notes) -> tuple[Criterion, Found]:
     labelled: dict[str, list[Field]] = {}
+    strict = draft.native or any(each.name == "command" and each.written for each in draft.fields)
     for each in draft.fields:
-        notes.spelling(each)
-        labelled.setdefault(_role(each, draft, notes), []).append(each)
+        role = _role(each, draft, notes) if strict else _everyday_role(each)
+        labelled.setdefault(role, []).append(each)
+    for repeated in labelled.get("what", [])[1:2] if draft.native else []:
+        message = f'"{repeated.written}:" comes a second time, so two criteria may have run together.'
+        notes.add(repeated.line, "warning", message, 'Give each its own "### Criterion X: name" heading.')
 
     def joined(name: str) -> str:
         return "\n".join(each.text for each in labelled.get(name, []) if each.text)
@@ -103,7 +119,8 @@ def build(draft: Draft, notes: Notes) -> tuple[Criterion, Found]:
     expect = [fact for each in labelled.get("expect", []) for fact in _expectations(each, notes)]
     criterion = Criterion(
         id=draft.id,
-        name=_without(draft.name, found) or f"Criterion {draft.id}",
+        name=_without(draft.name, found) or _purpose(script) or f"Check {draft.id}",
+        unit=draft.unit,
         text=draft.text,
         path=notes.path,
         line=draft.line,
@@ -121,39 +138,57 @@ def build(draft: Draft, notes: Notes) -> tuple[Criterion, Found]:
     if criterion.keys and criterion.kind is None:
         criterion = replace(criterion, kind=Kind.TERMINAL)
     if command is None:
-        return replace(criterion, needs_judgement=not expect), found
+        if not criterion.what:
+            return replace(criterion, what=joined("demands"), needs_judgement=not expect), found
+        wanted = f"{criterion.pass_text}\n{joined('demands')}".strip()
+        return replace(criterion, pass_text=wanted, needs_judgement=not expect), found
     loose = [line for each in labelled.get("", []) for line in each.lines]
-    demands = [criterion.pass_text, joined("demands"), *stated_outcomes(script)]
+    demands = [criterion.pass_text, joined("demands")]
     demands += [text for text in found.remarks if _DEMAND.search(text)] + [line.text for line in found.left_out]
     demands += [line.text for line in loose if line.box or (not criterion.pass_text and _DEMAND.search(line.text))]
     return _judged(criterion, command, "\n".join(filter(None, demands))), found
 
 
-def _judged(criterion: Criterion, command: str, demands: str) -> Criterion:
+def _purpose(script: str) -> str:
+    return next(filter(None, map(programs.purpose, calls(script))), "")
+
+
+def _judged(criterion: Criterion, command: str, pass_text: str) -> Criterion:
+    demands = "\n".join(filter(None, [pass_text, *stated_outcomes(command)]))
     expect = criterion.expect or prose.stated(demands, command)
     only_success = prose.asks_only_success(demands, command)
     suggested = ""
     if not any(each.kind in ("exit", "nonzero", "empty") for each in expect) and not (demands and only_success):
-        suggested = prose.suggestion(demands or criterion.what, command, firm=not demands or bool(expect))
-    if expect and "output" in suggested:
-        suggested = ""
+        outcome = demands if prose.asks_only_success(criterion.pass_text, command) else criterion.pass_text
+        suggested = prose.suggestion(outcome or f"{criterion.name}. {criterion.what}", command, firm=not outcome)
     return replace(
-        criterion, expect=expect, needs_judgement=not expect and not only_success, suggested_expect=suggested
+        criterion,
+        pass_text=pass_text,
+        expect=expect,
+        needs_judgement=not expect and not only_success,
+        suggested_expect="" if expect and "output" in suggested else suggested,
     )
 
 
 def _role(label: Field, draft: Draft, notes: Notes) -> str:
-    """What a label means here. Some of ours are also everyday words in files that were not written for us."""
+    notes.spelling(label)
     if label.name == "pass" and normalised(label.written) == "expected" and _reads(values.expectations, label.text):
         return "expect"
     if label.name == "type" and not _reads(keystrokes, label.text):
         if normalised(label.written) == "type" and _reads(values.kind, label.text):
             return "kind"
         return "type" if draft.native else "aside"
-    if label.name in ("setup", "teardown", "tests may change") and draft.native:
+    if label.name in SETTINGS and draft.native:
         message = f'"{TITLES[label.name]}:" is inside a criterion, where it does nothing.'
         notes.add(label.line, "error", message, "Move it above the first criterion.")
-    return label.name
+    return "demands" if label.name in SETTINGS else label.name
+
+
+def _everyday_role(label: Field) -> str:
+    """In a file that was not written for us, "Timeout:" or "Expect:" may be no more than words."""
+    readers: dict[str, Callable[[str], object]] = {"expect": values.expectations, **_READERS}
+    unreadable = label.name in readers and not all(_reads(readers[label.name], text) for _, text in _rows(label))
+    return "pass" if unreadable else "demands" if label.name in ("type", *SETTINGS) else label.name
 
 
 def _reads(reader: Callable[[str], object], text: str) -> bool:
@@ -190,9 +225,8 @@ def _keys(label: Field, notes: Notes) -> list[Keystroke]:
 
 
 def _options(labelled: dict[str, list[Field]], notes: Notes) -> dict[str, Any]:
-    readers = {"kind": values.kind, "timeout": values.seconds, "retries": values.retries, "scrutiny": values.scrutiny}
     options: dict[str, Any] = {}
-    for name, reader in readers.items():
+    for name, reader in _READERS.items():
         for label in labelled.get(name, []):
             value = notes.read(reader, label, label.text.removeprefix("- "))
             if value is not None and options.setdefault(name, value) != value:

@@ -1,30 +1,312 @@
-"""Finds the criteria in a Markdown document."""
+"""Finds the criteria in a Markdown document, and decides what counts as one."""
 
 import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Literal
 
-from skeptic_agents.criteria.building import Document, Draft
-from skeptic_agents.criteria.labels import fields_of, label_of
-from skeptic_agents.criteria.outline import plain, scan
+from skeptic_agents.criteria import items, titles
+from skeptic_agents.criteria.bodies import is_scenario, labelled
+from skeptic_agents.criteria.building import SETTINGS, Document, Draft, brief
+from skeptic_agents.criteria.labels import Field, fields_of, is_unmistakable, label_of, normalised, split_label, step_of
+from skeptic_agents.criteria.outline import Line, plain
+from skeptic_agents.criteria.sections import PROMOTED, Section, blocks_of, tree_of
+from skeptic_agents.criteria.strays import unread
+
+_REQUIRES = re.compile(r"\b(?:must|shall|should)\b", re.IGNORECASE)
+_EARS = re.compile(r"(?i:when|if|while|where|the)\b.*\bSHALL\b")
+Reach = Literal["announced", "phases", "verification", "boxes"]
+"""How far to look. A plan's phases, a section on verification and then any check box count only where nothing better is found."""
+
+
+@dataclass(frozen=True)
+class _Scope:
+    listed: Literal["no", "by title", "by heading"] = "no"
+    """Whether lists here are criteria, and whether it is only the document's title that says so."""
+    prefix: str = ""
+    deferred: bool = False
 
 
 def read_markdown(text: str, path: str) -> Document:
-    lines, rows = scan(text), text.split("\n")
-    heads = [
-        i for i, line in enumerate(lines) if line.kind == "heading" and re.match(r"(?i)criterion\b", plain(line.text))
-    ]
-    top = fields_of(lines[: heads[0]] if heads else lines)
-    document = Document(next((each.text.partition("\n")[0] for each in top if each.name == "task"), None))
-    document.settings = [each for each in top if each.name in ("setup", "teardown", "tests may change")]
-    for start in heads:
-        end = start + 1
-        while end < len(lines) and (lines[end].kind != "heading" or label_of(lines[end]) not in ("", "demands")):
-            end += 1
-        title = plain(lines[start].text)
-        id, _, name = title[9:].partition(":")
-        last = lines[end].number - 1 if end < len(lines) else len(rows)
-        verbatim = "\n".join(rows[lines[start].number - 1 : last]).strip()
-        fields = fields_of(lines[start + 1 : end])
-        document.drafts.append(
-            Draft(id.strip(), name.strip(), lines[start].number, verbatim, fields, "DEFERRED" in title, True, True)
-        )
+    whole = re.fullmatch(r"(\s*)(`{3,})(?:markdown|md)(\n.*\n)\2\s*", text, re.DOTALL)
+    text = whole[1] + whole[3] if whole else text
+    root, rows = tree_of(text), text.split("\n")
+    commanded = any(each.title.unit == "phase" and "command" in _labels(each.flattened()) for each in root.below())
+    reaches: list[Reach] = ["announced", "phases", "verification", "boxes"]
+    for reach in reaches[commanded:]:
+        reader = _Reader(root, rows, reach, Document(path))
+        reader.visit(root, _Scope())
+        if reader.document.drafts:
+            break
+    document = reader.document
+    document.drafts.sort(key=lambda draft: draft.line)
+    outside = [line for line in root.flattened() if line.number not in reader.read]
+    settings = _settings(outside, document)
+    document.settings = [each for each in settings if each.name in SETTINGS]
+    document.task = _task(settings, root)
+    taken = reader.read | {
+        number for each in document.settings for number in (each.line, *(x.number for x in each.lines))
+    }
+    document.problems += unread(root, taken, document)
     return document
+
+
+class _Reader:
+    def __init__(self, root: Section, rows: list[str], reach: Reach, document: Document) -> None:
+        self.document = document
+        self.read: set[int] = set()
+        self._rows = rows
+        self._reach = reach
+        self._counts: Counter[str] = Counter()
+        self._native = any(each.title.unit == "criterion" for each in root.below())
+        self._title = next(root.below(), root)
+        self._background: list[Line] = []
+
+    def visit(self, section: Section, scope: _Scope) -> None:
+        scope = self._scope_of(section, scope)
+        if not self._is_criterion(section, scope):
+            self._read_body(section.body, scope, section)
+            for child in section.children:
+                self.visit(child, scope)
+            return
+        lines = list(section.body)
+        own = True
+        for child in section.children:
+            own = own and not any(self._stands_alone(each) for each in (child, *child.below()))
+            if own:
+                lines += [child.head, *child.flattened()]
+            else:
+                self.visit(child, replace(scope, listed="no", deferred=False))
+        self._add_heading(section, lines, scope)
+
+    def _scope_of(self, section: Section, outer: _Scope) -> _Scope:
+        head, listed = section.head.text, outer.listed
+        prefix = titles.group_id(head) or outer.prefix
+        if titles.announces_criteria(head) and not section.title.unit:
+            is_title = section is self._title and section.head.level == 1
+            inner = (each for each in section.below() if each.title.unit != "phase")
+            nested = any(self._stands_alone(each) or (is_title and _announces(each)) for each in inner)
+            if not titles.is_verification(head) or self._reach == "verification":
+                listed = "no" if nested and is_title else "by title" if is_title else "by heading"
+            prefix = prefix or ("DoD" if not is_title and "definition of done" in head.lower() else "")
+        elif section.title.unit == "case":
+            listed = "by heading"
+        elif titles.is_aside(head):
+            listed = "no"
+        deferred = titles.is_deferred(head, heading=True) or normalised(head) == "deferred"
+        return _Scope(listed, prefix, outer.deferred or (deferred and section is not self._title))
+
+    def _stands_alone(self, section: Section) -> bool:
+        if section.title.unit:
+            return section.title.unit != "phase" or self._reach != "announced"
+        top = [block[0] for block in blocks_of(section.body)]
+        names = _labels(top)
+        if "demands" in names and not any(map(is_unmistakable, top)):
+            return False
+        complete = bool(names & {"command", "check"} and names & {"pass", "expect", "fail"})
+        return complete or any(map(is_unmistakable, top)) or bool(section.title.id and "command" in names)
+
+    def _is_criterion(self, section: Section, scope: _Scope) -> bool:
+        unit, lines = section.title.unit, section.flattened()
+        commanded = "command" in _labels(section.body)
+        if unit == "criterion":
+            return True
+        if unit and not commanded and any(self._stands_alone(each) and each.title.unit for each in section.below()):
+            return False
+        if unit == "phase":
+            listed = scope.listed != "no" and any(line.box for line in lines)
+            lists = listed or any(_announces(each) for each in (section, *section.below()))
+            return "command" in _labels(lines) or (self._reach != "announced" and not lists)
+        if unit == "case":
+            return "command" in _labels(lines) or not any(line.box for line in lines) or _is_one_scenario(lines)
+        if unit or self._stands_alone(section):
+            return True
+        if section.children or not section.head.level or _announces(section) or titles.is_aside(section.head.text):
+            return False
+        if scope.listed == "no":
+            return not self._native and section is not self._title and _is_one_scenario(lines)
+        has_list = any(line.kind in ("item", "row") for line in lines)
+        has_text = any(line.kind in ("text", "fence") for line in lines)
+        in_words = has_text and not has_list and (scope.listed == "by heading" or bool(section.title.id))
+        return commanded or in_words or _is_one_scenario(lines)
+
+    def _add_heading(self, section: Section, lines: list[Line], scope: _Scope) -> None:
+        head, title = section.head, section.title
+        lines = self._without_settings(lines)
+        body = [*self._background, *lines] if title.unit == "scenario" else lines
+        inline = title.unit == "case" or head.level == PROMOTED
+        if inline and not is_scenario(body) and not _labels(body) & {"what", "command"} and title.unit != "criterion":
+            draft = items.from_item([replace(head, kind="text", text=title.name), Line("blank", 0), *body], "")
+            fields, name = draft.fields, draft.name
+        else:
+            fields, name = labelled(body, fences=title.unit != "phase"), title.name
+        unit = f"{title.unit.title()} heading" if title.unit not in (None, "case") else "heading"
+        start = head.number or lines[0].number
+        native = title.unit == "criterion" or any(map(is_unmistakable, lines))
+        draft = Draft(
+            title.id, name, start, self._take([head, *lines]), fields, native=native, unit=unit, named=bool(title.id)
+        )
+        self._add(draft, replace(scope, prefix="S" if title.unit == "scenario" else ""))
+
+    def _without_settings(self, lines: list[Line]) -> list[Line]:
+        """A rule or a heading sets a `Teardown:` at the foot of the file apart from the last criterion."""
+        filled = [line for line in lines if line.kind != "blank"]
+        for last, line in zip(filled, filled[1:], strict=False):
+            if last.kind == "rule" and label_of(line) in SETTINGS:
+                return lines[: lines.index(last)]
+        return lines
+
+    def _read_body(self, lines: list[Line], scope: _Scope, section: Section) -> None:
+        outer, by_label, seen = scope, False, False
+        blocks = _with_steps_joined(blocks_of(lines))
+        has_items = any(line.kind == "item" for line in lines)
+        for index, block in enumerate(blocks):
+            first, label = block[0], split_label(block[0])
+            caption = label[0] if label and (label[2] or not label[1]) else first.text if len(first.text) < 40 else ""
+            following = blocks[index + 1][0] if index + 1 < len(blocks) else first
+            if first.kind in ("text", "item") and not first.box and label and self._opens_list(label[0]):
+                inner = replace(outer, listed="by heading")
+                if first.kind == "text":
+                    scope, by_label, seen = inner, True, False
+                if label[1] and not label[1].endswith(":") and not (following.kind == "item" and first.kind == "text"):
+                    self._add_item([replace(first, text=label[1]), *block[1:]], inner)
+                elif first.kind == "item":
+                    self._read_body(block[1:], inner, section)
+            elif first.kind == "row":
+                self._read_table(block, scope)
+            elif first.kind == "item" or step_of(first.text):
+                self._read_item(block, scope, section)
+                seen = True
+            elif normalised(first.text) == "background" and following is not first:
+                self._background = blocks[index + 1][:20] if step_of(following.text) else []
+            elif (by_label or scope.listed != "no") and (
+                first.kind == "fence" or label_of(first) in ("command", "check")
+            ):
+                self._read_check(block, blocks[index - 1][-1] if index else first, scope)
+            elif first.kind == "text" and label and caption and label_of(first) not in SETTINGS:
+                ended = titles.is_aside(caption) or (by_label and seen and not following.box)
+                scope = replace(outer, listed="no") if ended else scope if by_label else outer
+            elif scope.listed == "by heading" and not has_items and first.kind == "text":
+                if _REQUIRES.search(first.text) and not block[-1].text.endswith(":"):
+                    self._add_item(block, scope)
+
+    def _opens_list(self, label: str) -> bool:
+        if titles.is_verification(label) and self._reach != "verification":
+            return False
+        return len(normalised(label).split()) < 6 and titles.announces_criteria(label)
+
+    def _read_item(self, block: list[Line], scope: _Scope, section: Section) -> None:
+        first, title = block[0], titles.title_of(block[0].text)
+        nested = next((index for index, line in enumerate(block) if index and line.box), len(block))
+        wanted = scope.listed != "no" or (first.box and self._reach == "boxes")
+        if not wanted and not self._native and not titles.is_aside(section.head.text):
+            named = title.unit in ("criterion", "case", "scenario") and (title.separated or first.text.startswith("**"))
+            labels = _labels(block[1:])
+            checked = "command" in labels and bool(labels & {"pass", "expect", "what"})
+            given = is_scenario(block) and not first.text.lower().startswith("when ")
+            wanted = named or checked or given or bool(first.marker and _EARS.match(plain(first.text)))
+        if label_of(first) in SETTINGS and not first.box and not self.document.drafts:
+            return
+        has_steps = is_scenario(block[1:]) and all(step_of(line.text) for line in block[1:] if line.box)
+        nested = len(block) if has_steps else nested
+        if wanted and (first.box or nested == len(block)) and (first.kind == "item" or is_scenario(block)):
+            self._add_item(block[:nested], scope)
+            rest = block[nested:]
+        else:
+            rest = block[1:] if first.kind == "item" else []
+        if rest and first.indent < 40:
+            self._read_body(rest, scope, section)
+
+    def _read_table(self, rows: list[Line], scope: _Scope) -> None:
+        drafts = items.from_table(rows, announced=scope.listed != "no")
+        if drafts and not self._native and not (scope.listed == "no" and self._is_summary(drafts)):
+            self._take(rows)
+            for draft in drafts:
+                self._add(draft, scope)
+
+    def _is_summary(self, drafts: list[Draft]) -> bool:
+        """Whether a table only lists criteria that have headings of their own."""
+        headed = any(each.title.unit not in (None, "phase") for each in (self._title, *self._title.below()))
+        return headed and not any(items.has_command(draft.fields) for draft in drafts)
+
+    def _read_check(self, block: list[Line], before: Line, scope: _Scope) -> None:
+        """A command given beside a list, for the list as a whole."""
+        lines = [before, *block] if block[0].kind == "fence" and before.kind == "text" else block
+        fields = labelled(lines, fences=scope.listed != "no")
+        if items.has_command(fields) and any(
+            line.text for each in fields for line in each.lines if each.name == "command"
+        ):
+            self._add(Draft("", "", lines[0].number, self._take(lines), fields, unit="command"), scope)
+
+    def _add_item(self, block: list[Line], scope: _Scope) -> None:
+        if any(line.text.strip(" .") not in ("", "TBD", "TODO", "N/A", "None") for line in block):
+            self._add(items.from_item(block, self._take(block)), scope)
+
+    def _add(self, draft: Draft, scope: _Scope) -> None:
+        if not draft.id:
+            self._counts[scope.prefix] += 1
+            joint = {"": "", "S": "", "DoD": "-"}.get(scope.prefix, ".")
+            draft.id = f"{scope.prefix}{joint}{self._counts[scope.prefix]}"
+        draft.deferred = draft.deferred or scope.deferred
+        self.document.add(draft)
+
+    def _take(self, lines: list[Line]) -> str:
+        """Note lines as read, and give them as the file has them."""
+        self.read.update(line.number for line in lines)
+        filled = [line for line in lines if line.kind not in ("blank", "rule") and line.number]
+        rows = self._rows[filled[0].number - 1 : filled[-1].number + filled[-1].length - 1] if filled else []
+        return "\n".join(rows).strip()
+
+
+def _labels(lines: list[Line]) -> set[str]:
+    return {label_of(line) for line in lines}
+
+
+def _announces(section: Section) -> bool:
+    labels = [label[0] for label in map(split_label, section.body) if label and not label[1]]
+    return any(
+        titles.announces_criteria(text) and not titles.is_verification(text) for text in (section.head.text, *labels)
+    )
+
+
+def _is_one_scenario(lines: list[Line]) -> bool:
+    blocks = _with_steps_joined(blocks_of(lines))
+    listed = [block for block in blocks if block[0].kind == "item" or step_of(block[0].text)]
+    return len(listed) == 1 and bool(step_of(listed[0][0].text)) and is_scenario(listed[0])
+
+
+def _with_steps_joined(blocks: list[list[Line]]) -> list[list[Line]]:
+    """Given, When and Then on lines of their own make one block."""
+    joined: list[list[Line]] = []
+    stage = ""
+    for block in blocks:
+        step = step_of(block[0].text) if block[0].kind in ("item", "text") else None
+        word = step[1].lower() if step else ""
+        whole = word in ("given", "when") and (is_scenario(block) or bool(_EARS.match(plain(block[0].text))))
+        goes_on = word in ("and", "but", "then") or (word == "when" and stage == "given")
+        if stage and goes_on:
+            joined[-1] += block
+        else:
+            joined.append(list(block))
+        stage = "then" if whole else stage if word in ("and", "but") else word
+    return joined
+
+
+def _settings(outside: list[Line], document: Document) -> list[Field]:
+    """In a file that was not written for us, a "Setup" section is advice to its readers, and is not run."""
+    native = any(draft.native for draft in document.drafts)
+    first = document.drafts[0].line if document.drafts else 0
+    lines = [line for line in outside if native or line.number < first]
+    fields = fields_of(
+        line if native or line.kind != "heading" or label_of(line) == "task" else Line("rule", line.number)
+        for line in lines
+    )
+    return [each for each in fields if native or not each.misspelt]
+
+
+def _task(fields: list[Field], root: Section) -> str | None:
+    named = [each.lines[0].text for each in fields if each.name == "task" and each.lines]
+    front = [line.text for line in root.body[:1] if line.marker == "front matter"]
+    named += [title.strip("'\" ") for text in front for title in re.findall(r"(?m)^(?:task|title) *[:=](.+)", text)]
+    named += [each.head.text for each in root.children[:1] if each.head.level == 1 and not each.title.unit]
+    return next((brief(plain(name), 300) for name in named if name.strip()), None)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
-from skeptic_agents.criteria.outline import Line
+from skeptic_agents.criteria.outline import Line, plain
 
 # The first spelling of each is the one that is written and suggested.
 _SPELLINGS = {
@@ -43,6 +43,8 @@ _NAMES = {each.lower(): name for name, spellings in _SPELLINGS.items() for each 
 _OURS = [title.lower() for name, title in TITLES.items() if name not in ("check", "task", "demands")] + ["command"]
 _ASIDES = re.compile(r"(note|why|rationale|status|owner|priority|evidence|depends|see|context|reason|comment)\w*\b.*")
 STEP_WORDS = re.compile(r"(given|when|then|and|but|if|while|where)\b", re.IGNORECASE)
+_ASKS = re.compile(r"output|result|outcome|assert|criteri|verif|valid|check|test|require|must|should|target|exit")
+_STEP = re.compile(r"[*_]{0,2}(given|when|then|and|but)\b[*_:]{0,3}\s*", re.IGNORECASE)
 _LABEL = re.compile(r"([^\w`\"'#$\[<(]{0,8})([^\W\d_][^:：`\n]{0,70})[:：]")
 _BOLD = re.compile(r"[^\w`*]{0,4}(\*\*|__)([^*`\n]{1,70}?)\1\s*+(\([^()]{0,40}\))?\s*+(?:$|[-–—=]\s+|(?=`))")
 
@@ -63,8 +65,9 @@ class Field:
         return "\n".join(rows).strip()
 
 
-def normalised(label: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"[(（][^()（）]*[)）]", "", label).casefold()))
+def normalised(label: str, *, keep_brackets: bool = False) -> str:
+    text = label if keep_brackets else re.sub(r"[(（][^()（）]*[)）]", "", label)
+    return " ".join(re.findall(r"[^\W_]+", text.lower()))
 
 
 @lru_cache(maxsize=4096)
@@ -84,6 +87,7 @@ def meaning(label: str) -> tuple[str, bool]:
     return (_NAMES[close[0]], True) if close else ("", False)
 
 
+@lru_cache(maxsize=4096)
 def split_label(line: Line) -> tuple[str, str, bool] | None:
     """A line's label, the rest of the line, and whether the label stands out as bold or a heading."""
     if line.kind not in ("text", "item", "heading"):
@@ -106,38 +110,70 @@ def label_of(line: Line) -> str:
     return meaning(label[0])[0] if label else ""
 
 
+def is_unmistakable(line: Line) -> bool:
+    """Whether a line has a label that only a criterion would."""
+    label = split_label(line)
+    if label is None or meaning(label[0])[0] not in ("what", "command", "pass", "fail"):
+        return False
+    return bool(re.match(r"wh?at \w+ \w+|com+ands? to run if", normalised(label[0], keep_brackets=True)))
+
+
+def step_of(text: str) -> re.Match[str] | None:
+    """The Given, When, Then or And that a line starts with."""
+    return _STEP.match(text)
+
+
 def fields_of(lines: Iterable[Line]) -> list[Field]:
     found: list[Field] = []
     depth: int | None = None
     for line in lines:
         current = found[-1] if found else None
-        label = split_label(line)
-        name, misspelt = meaning(label[0]) if label else ("", False)
-        # A bullet in a list of values is a value, even if it reads "Test: …".
-        is_value = line.kind == "item" and current and current.name and (depth is None or line.indent > depth)
-        if label and not name and not is_value and not line.box and not STEP_WORDS.match(label[0]):
-            name = "aside" if label[2] or _ASIDES.fullmatch(normalised(label[0])) else ""
-        if is_value and current and name in ("check", "demands", "task", "what") and current.name != "aside":
-            name = "" if len(label[0].split()) < 3 or name != "what" else name  # type: ignore[index]
-        if label and name:
-            first = [replace(line, kind="text", text=label[1], raw=label[1], box=False)] if label[1] else []
-            found.append(Field(name, line.number, first, label[0], misspelt))
+        in_list = line.kind == "item" and (depth is None or line.indent > depth)
+        if opened := _opened_by(line, current if in_list else None):
+            found.append(opened)
             depth = line.indent if line.kind == "item" else None
         elif current is None or _ends(current, line, depth):
             found.append(Field("", line.number, [line]))
         elif line.kind != "blank" or current.lines:
             current.lines.append(line)
-    return [each for each in found if each.name or each.text]
+    return [each for each in found if each.name or each.lines]
+
+
+def _opened_by(line: Line, around: Field | None) -> Field | None:
+    """The field that a line starts. `around` is the field in whose list the line is a bullet."""
+    label = split_label(line)
+    if label is None or (step_of(line.text) and line.kind != "heading"):
+        return None
+    written, value, stands_out = label
+    name, misspelt = meaning(written)
+    words = normalised(written)
+    if around and around.name and name != "expect" and not is_unmistakable(line):
+        # "- Timeout: is honoured" may be one of the things that PASS looks like.
+        in_prose = around.name in ("what", "pass", "fail", "demands") and len(value.split()) > 2
+        if not name or (in_prose and name not in ("command", "check", "pass", "fail")):
+            return None
+    if not name and not line.box and words.startswith("expect"):
+        name, value = "pass", plain(line.text).removeprefix("Expected ")
+    elif not name and not line.box and _ASIDES.fullmatch(words):
+        name = "aside"
+    elif not name and not line.box and stands_out:
+        name, value = ("demands", plain(line.text)) if line.kind == "item" or _ASKS.search(words) else ("aside", value)
+    first = [replace(line, kind="text", text=value, raw=value, box=False)] if value else []
+    return Field(name, line.number, first, written, misspelt) if name else None
 
 
 def _ends(current: Field, line: Line, depth: int | None) -> bool:
     if not current.name or not current.lines or line.kind in ("blank", "comment"):
         return False
+    if line.kind in ("text", "item") and step_of(line.text) and line.text.lstrip("*_")[0].isupper():
+        return current.name == "aside"
+    if line.kind == "fence" and current.name == "what":
+        return True
     if line.kind == "rule" or (line.kind == "item" and depth is not None and line.indent <= depth):
         return True
     if current.name in ("kind", "timeout", "retries", "scrutiny", "task"):
         return True
-    if line.box and current.name in ("what", "command", "expect", "type", "screenshot"):
+    if line.box and current.name in ("aside", "what", "command", "expect", "type", "screenshot"):
         return not current.lines[0].box
     after_gap = current.lines[-1].kind == "blank" and line.kind == "text"
     return after_gap and current.name in ("expect", "type", "screenshot", "tests may change")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from skeptic_agents import paths
 from skeptic_agents.criteria import values
-from skeptic_agents.criteria.building import Document, Notes, brief, build
+from skeptic_agents.criteria.building import MAX_CRITERIA, Document, Notes, brief, build
 from skeptic_agents.criteria.commands import Found
 from skeptic_agents.criteria.documents import read_markdown
 from skeptic_agents.criteria.labels import TITLES
@@ -20,7 +20,6 @@ from skeptic_agents.errors import UsageError
 from skeptic_agents.records import Criteria, Criterion
 
 MAX_BYTES = 1_000_000
-MAX_CRITERIA = 1_000
 FORMAT = """\
     ## Task: Add CSV export
 
@@ -121,12 +120,17 @@ def decode(name: str, data: bytes) -> str:
     text = text.rstrip("\0\x1a")
     if "\0" in text:
         raise UsageError(f"{name} is not a text file. Save the criteria as Markdown or plain text.")
-    text = re.sub("\r*\n|[\r\u2028\u2029\x85]", "\n", re.sub("\r+\n", "\n", text) if "\r\r\r" not in text else text)
+    text = re.sub("\r{1,2}\n|[\r\u2028\u2029\x85]", "\n", text)
     return re.sub("[\ufeff\u200b\u2060\xad]", "", re.sub("[\xa0\u2000-\u200a\u202f\u3000]", " ", text))
 
 
 def _parse(name: str, text: str) -> Document:
-    document = read_markdown(text, name)
+    if re.match(r'\s*+(?:\[\s*+)?\{\s*+["}]', text) or (name.lower().endswith(".json") and text.strip()):
+        from skeptic_agents.criteria.stories import read_stories
+
+        document = read_stories(text, name)
+    else:
+        document = read_markdown(text, name)
     if not document.drafts:
         hints = "".join(f"\n{problem}" for problem in document.problems[:5])
         raise UsageError(

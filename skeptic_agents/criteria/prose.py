@@ -59,6 +59,8 @@ def asks_only_success(text: str, command: str = "") -> bool:
 
 def stated(text: str, command: str) -> tuple[Expectation, ...]:
     """The expectations of a text that asks for a certain failure, or for no output, and for nothing else."""
+    if "\n" in text and "\n" in command:  # Each line may speak of a different statement.
+        return ()
     lowered = _lowered(text, command)
     codes, found = set(_CODE.findall(lowered)), []
     if len(codes) == 1 and int(code := codes.pop()) < 256:

@@ -73,6 +73,8 @@ class Criterion:
     """Steps written as comments in the command, which exit 0 does not check."""
     suggested_expect: str = ""
     """Where the text seems to want an error or no output and no `Expect` says so: the line that would settle it."""
+    unit: str = ""
+    """What in the file was counted as one criterion, such as a heading or a check box."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,137 @@
+"""`skeptic lint`."""
+
+import json as json_module
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from skeptic_agents.cli import options
+from skeptic_agents.cli.display import printable, showing_progress
+from skeptic_agents.errors import UsageError
+from skeptic_agents.masking import mask
+from skeptic_agents.records import Criteria, Criterion, Kind, Problem
+
+Try = Annotated[bool, typer.Option("--try", help="Run the commands on the base, and name those that already pass.")]
+
+
+def lint(
+    criteria: options.Criteria = None,
+    criteria_from: options.CriteriaFrom = None,
+    skeptic: options.Skeptic = None,
+    try_: Try = False,
+    base: options.Base = None,
+    isolation: options.Isolation = None,
+    json: options.Json = None,
+) -> int:
+    """Show how the criteria were understood, and what is wrong with them."""
+    flags = {"criteria": criteria or None, "criteria_from": criteria_from, "skeptic": skeptic, "base": base}
+    try:
+        understood, problems, as_json = _examine(flags | {"isolation": isolation, "json": json}, try_)
+    except UsageError as error:
+        if not json:
+            raise
+        print(f"skeptic: {printable(mask(str(error)))}", file=sys.stderr)
+        print(_as_json(Criteria(None, (), ""), [Problem("", 1, "error", mask(str(error)))]))
+        return error.exit_status
+    print(_as_json(understood, problems) if as_json else described(understood, problems))
+    return UsageError.exit_status if understood.errors else 0
+
+
+def _examine(flags: dict[str, Any], try_: bool) -> tuple[Criteria, list[Problem], bool]:
+    from skeptic_agents.criteria import load_criteria
+    from skeptic_agents.criteria.lint import lint as advise
+    from skeptic_agents.models.spec import parse_agent
+    from skeptic_agents.settings import load_settings
+    from skeptic_agents.verification.context import open_project
+    from skeptic_agents.workspace import find_root
+
+    try:
+        root = find_root(Path.cwd())
+    except UsageError:
+        if try_ or flags["criteria_from"]:
+            raise
+        root, context = Path.cwd(), None
+        settings = load_settings(root, flags)
+        criteria = load_criteria(*settings.criteria, root=root)
+    else:
+        context = open_project(Path.cwd(), flags)
+        settings, criteria = context.settings, context.criteria()
+    if settings.skeptic:
+        parse_agent(settings.skeptic)
+    problems = [*criteria.problems, *advise(criteria, root, settings.skeptic)]
+    if context and try_ and not any(error.criterion is None for error in criteria.errors):
+        from skeptic_agents.verification.trial import try_on_base
+
+        with showing_progress() as progress:
+            problems += try_on_base(context.workspace, criteria, settings, progress)
+    return criteria, sorted(problems, key=lambda problem: (problem.path, problem.line)), settings.json
+
+
+def described(criteria: Criteria, problems: Sequence[Problem]) -> str:
+    units = ", ".join(f"{count} × {unit}" for unit, count in Counter(each.unit for each in criteria.items).items())
+    lines = [f"Task: {criteria.task}"] if criteria.task else []
+    lines += [f"Read as criteria: {units}", ""]
+    for label, values in (("Setup", criteria.setup), ("Teardown", criteria.teardown)):
+        lines += [_entry(label, value) for value in values]
+    if criteria.tests_may_change:
+        lines.append(_entry("Tests may change", ", ".join(criteria.tests_may_change)))
+    for each in criteria.items:
+        lines += [f"{each.id}  {each.name}  ({each.path}:{each.line})", *(_entry(*pair) for pair in _facts(each))]
+    lines.append("")
+    for problem in problems:
+        lines += [f"{problem.path}:{problem.line}: {problem.severity}: {problem.message}", f"    {problem.fix}"]
+    errors = sum(problem.severity == "error" for problem in problems)
+    counts = (len(criteria.items), "criterion", "criteria"), (errors, "error", "errors")
+    counts += ((len(problems) - errors, "warning", "warnings"),)
+    lines.append(", ".join(f"{count} {one if count == 1 else many}" for count, one, many in counts) + ".")
+    return printable(mask("\n".join(lines)))
+
+
+def _entry(label: str, value: str) -> str:
+    return f"    {label + ':':<9} " + value.replace("\n", "\n" + " " * 14)
+
+
+def _facts(each: Criterion) -> Iterator[tuple[str, str]]:
+    from skeptic_agents.criteria.keys import written
+
+    if each.deferred:
+        yield "Passes", "not asked: it is DEFERRED, so it is listed and not run"
+        return
+    if each.command:
+        yield "Runs", each.command
+    yield from (("Expect", fact.text) for fact in each.expect)
+    if each.keys:
+        yield "Type", ", ".join(map(written, each.keys))
+    default = Criterion("", "")
+    for name in ("kind", "timeout", "retries", "scrutiny"):
+        if (value := getattr(each, name)) != getattr(default, name):
+            yield name.title(), f"{value:g}s" if name == "timeout" else str(value)
+    if each.kind is Kind.MANUAL:
+        yield "Passes", "when you confirm it with `skeptic accept`"
+    elif not each.command:
+        yield "Passes", "when a model finds evidence for it (no command)"
+    else:
+        facts = "every Expect is met" if each.expect else "the command succeeds"
+        yield (
+            "Passes",
+            f"when {facts}" + (", and a model confirms the rest" * (each.needs_judgement or bool(each.manual_steps))),
+        )
+
+
+def _as_json(criteria: Criteria, problems: Sequence[Problem]) -> str:
+    items = [
+        {"id": each.id, "name": each.name, "command": each.command, "deferred": each.deferred}
+        | {"path": each.path, "line": each.line, "unit": each.unit, "kind": each.kind}
+        | {"expect": [fact.text for fact in each.expect], "needs_judgement": each.needs_judgement}
+        for each in criteria.items
+    ]
+    found = [
+        {"line": each.line, "severity": each.severity, "message": f"{each.message} {each.fix}".strip()}
+        | {"path": each.path, "fix": each.fix, "criterion": each.criterion}
+        for each in problems
+    ]
+    return json_module.dumps({"task": criteria.task, "criteria": items, "problems": found}, indent=2)

@@ -1,0 +1,172 @@
+"""Finds a command that a sentence gives as its check. One that is only mentioned is left alone."""
+
+import re
+from dataclasses import dataclass
+
+from skeptic_agents.criteria import programs
+from skeptic_agents.criteria.commands import is_shell
+from skeptic_agents.criteria.labels import STEP_WORDS
+from skeptic_agents.criteria.outline import SPAN
+from skeptic_agents.criteria.prose import asks_only_success
+from skeptic_agents.criteria.scripts import placeholders
+
+_LONGEST = 2000
+_RUNNING = r"(?:run|runs|running|execute|executes|executing|executed|invoke|invokes)"
+_AS_SUBJECT = re.compile(r"(?:\([^()]*\)|(?:the )?command|(?:verify|check|ensure|confirm)(?: that)?|\W)*+", re.I)
+_AS_OBJECT = re.compile(
+    rf"(?:(?:^|[.;:,(] ?|[-–—] )(?:then |please )?{_RUNNING}(?: the command)?|\b(?:verif|check|confirm|test|validat|prov)"
+    r"\w* (?:with|by|via|using|by running))[: ]*$",
+    re.IGNORECASE,
+)
+_AFTER_CLAUSE = re.compile(r"(?:[:：(]|\s[-–—→]|\b(?:via|with|using))\s*$")
+_STATUS_VERB = re.compile(
+    r"\W*(?:(?:must|should|shall|still|all|both|is|are|runs?|and|to) )*+(?:pass|succe|exit|clean|green|compil|builds\b"
+    r"|complete|finish|returns? (?:exit|`?0)|fails?\b|without|with no|with zero|no (?:errors|warnings)|(?:0|zero) \w|通过|成功)",
+    re.IGNORECASE,
+)
+_OUTPUT_VERB = re.compile(
+    r"\s*(?:[-–—→:]|==?|>=?|≥)\s|\s*(?:(?:must|should|shall) )?(?:print|output|return|report|show|list|produce|find"
+    r"|give|yield|has no|is empty|emit|display|respond)",
+    re.IGNORECASE,
+)
+_HEDGE = re.compile(
+    r"\b(?:never|not|don't|avoid|instead|rather|e\.g|such as|example|like|if|when|unless|after|before|once|while|until"
+    r"|without|optional|or|either|documents?|documented|mentions?|readme|says|adds?|added|creates?|removed?|replace[sd]?"
+    r"|supports?|alias|uses?|includes?|contains?)\b",
+    re.IGNORECASE,
+)
+_CONDITION = re.compile(r"\b(?:if|when|whenever|unless|after|once|until|while|or equivalent)\b|^\W*or\b", re.I)
+_JOINT = re.compile(r"\s*(?:,|,? and|,? then|&&?|\+)\s*")
+_STATE_FREE = re.compile(
+    r"\b(?:built|installed|compiled|implemented|complete|changes (?:are|have been) (?:made|applied))\W*$"
+)
+_OPENS = re.compile(r"\b(?:tui|launch\w*|opens?|interactive(?:ly)?|prompts?|starts?|browser)\b", re.IGNORECASE)
+_WHO = r"(?:(?:i|we|you|they|(?:the |an? )?(?:user|developer|operator|agent)) )?"
+
+
+@dataclass(frozen=True)
+class Check:
+    commands: tuple[str, ...]
+    before: str
+    """What the sentence says ahead of the command."""
+    outcome: str
+    """What it wants of the command."""
+
+
+def check_in(sentence: str, *, introduced: bool = False) -> Check | None:
+    """`introduced` is for a sentence under a label such as "Verify:", or under "Run these:"."""
+    if len(sentence) > _LONGEST:
+        return None
+    spans = list(SPAN.finditer(sentence))
+    if not spans:
+        return _unquoted(sentence, introduced)
+    for index, span in enumerate(spans[:8]):
+        run = [span]
+        for following in spans[index + 1 :]:
+            if not _JOINT.fullmatch(sentence[run[-1].end() : following.start()]):
+                break
+            run.append(following)
+        before, after = sentence[: span.start()], sentence[run[-1].end() :]
+        commands = tuple(each[2].strip().removeprefix("$ ") for each in run)
+        if check := _quoted(commands, before, after, introduced):
+            return check
+    return None
+
+
+def scenario_check(steps: list[tuple[str, str]]) -> str | None:
+    """The command of a scenario whose When is only to run it, and whose Given needs nothing set up."""
+    whens = [text for word, text in steps if word == "when"]
+    if len(whens) != 1 or any(word == "given" and not _STATE_FREE.search(text) for word, text in steps):
+        return None
+    if (
+        any(word == "then" and _OPENS.search(re.sub(r"`[^`]*`|\"[^\"]*\"", "", text)) for word, text in steps)
+        or len(whens[0]) > _LONGEST
+    ):
+        return None
+    quoted = r"""(?:`([^`]+)`|"([^"]+)")"""
+    active = re.fullmatch(rf"(?i){_WHO}{_RUNNING}(?: the command)? {quoted}\W*", whens[0])
+    passive = re.fullmatch(
+        rf"(?i){quoted} (?:is (?:run|executed|invoked)|runs)(?: without (?:flags|arguments))?\W*", whens[0]
+    )
+    found = active or passive
+    command = (found[1] or found[2]).strip() if found else ""
+    return command if command and _is_runnable(command, trusted=bool(found and found[1])) else None
+
+
+def _quoted(commands: tuple[str, ...], before: str, after: str, introduced: bool) -> Check | None:
+    words_before = SPAN.sub("…", before)
+    asked = _AS_OBJECT.search(words_before)
+    subject = _AS_SUBJECT.fullmatch(before)
+    ends = not after.strip(" .;)")
+    by_status = bool(_STATUS_VERB.match(after))
+    if asked or (subject and introduced):
+        given, trusted = True, True
+    elif subject or words_before.rstrip().endswith((":", "：")):
+        given, trusted = ends or by_status or bool(_OUTPUT_VERB.match(after)), by_status
+    else:
+        given, trusted = bool(_AFTER_CLAUSE.search(before)) and (ends or by_status), False
+    if given and not subject and not asked and not by_status and not _OUTPUT_VERB.match(after):
+        # "Tests pass: `x`" gives a check, and "Install with: `x`" does not.
+        given = all(programs.runs_checks(command.split() or [""]) for command in commands) or introduced
+        given = given or bool(re.search(r"(?i)\b(?:pass\w*|succe\w+|clean\w*|verif\w+|check\w*|command)\b", before))
+    if not given or _HEDGE.search(words_before) or _is_conditional(after) or STEP_WORDS.match(before):
+        return None
+    if not all(_is_runnable(command, trusted=trusted) for command in commands):
+        return None
+    lead = "" if subject else before[: len(before) - len(asked[0])] if asked else _AFTER_CLAUSE.sub("", before)
+    return Check(commands, lead.strip(" :：(-–—"), "" if ends else after.strip(" )"))
+
+
+def _is_conditional(outcome: str) -> bool:
+    """Only the command's own clause counts, and not the asides and sentences after it."""
+    words = re.sub(r"\((?!if|when|unless|or\b)[^()]*\)", "", SPAN.sub("…", outcome))
+    return bool(_CONDITION.search(words.partition(". ")[0]))
+
+
+def _is_runnable(command: str, *, trusted: bool) -> bool:
+    """`trusted` where the sentence says that it is run, so that the program need not be a well-known one."""
+    words = command.split()
+    if not words or not is_shell(command, quoted=True) or programs.unfit_unasked(command) or placeholders(command):
+        return False
+    if re.search(
+        r"\.\.\.(?<!/\.\.\.)|…|\[[\w-]+\]|\{\w+\}(?<!\$\{)", re.sub(r"\$\{\w+\}|'[^']*'|\"[^\"]*\"", "", command)
+    ):
+        return False
+    program = next((word for word in words if not re.match(r"[A-Z_]+=", word)), "")
+    if program in programs.TOOLS:
+        return len(words) > 1 or program == "make" or programs.runs_checks(words)
+    if re.fullmatch(r"\./[\w./-]+|[\w./-]+\.sh", program) and not re.search(
+        r"\.(?:md|json|ts|js|txt|ya?ml)$|/$", program
+    ):
+        return trusted or len(words) > 1 or program.endswith(".sh")
+    named = re.fullmatch(r"(?:[\w.-]+/)*[a-z][a-z0-9-]+", program) and len(words) > 1
+    return bool(named and trusted and not re.search(r"\w\(|[{};]$|^\S+ =", command))
+
+
+def _unquoted(sentence: str, introduced: bool) -> Check | None:
+    """With no backticks, only a well-known tool's command, whose end is plain to see."""
+    before, colon, rest = sentence.partition(": ")
+    if (colon and not _HEDGE.search(before)) or introduced:
+        before, rest = (before, rest) if colon else ("", sentence)
+        commands = tuple(re.sub(r"(?<=[\w/])\.$", "", each).strip() for each in rest.split(" and "))
+        if all(map(_is_bare_command, commands)):
+            return Check(commands, before, "")
+    words = re.sub(r"(?i)^run(?:ning)? ", "", sentence).split()
+    for count in range(1, min(len(words), 12)):
+        command, outcome = " ".join(words[:count]), " ".join(words[count:])
+        if _STATUS_VERB.match(outcome) and _is_bare_command(command):
+            whole = asks_only_success(outcome) or re.match(r"\w+ with(?:out| no| zero) [\w ]+\.?$", outcome)
+            return Check((command,), "", outcome) if whole and not _CONDITION.search(outcome) else None
+    return None
+
+
+def _is_bare_command(text: str) -> bool:
+    words = text.split()
+    if not words or not (words[0] in programs.TOOLS or words[0].startswith("./")) or re.search(r"[(),;]", text):
+        return False
+    known = programs.TOOLS | programs.SUBCOMMANDS
+    for last, word in zip(words, words[1:], strict=False):
+        follows_option = (last.startswith("-") and last != "--noEmit") or last in ("run", "exec")
+        if word.isalpha() and not follows_option and (word not in known or words[0] in programs.UNIT_RUNNERS):
+            return False
+    return programs.runs_checks(words) and _is_runnable(text, trusted=True)

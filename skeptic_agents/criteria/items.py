@@ -1,0 +1,110 @@
+"""Makes a criterion of a list item, a table's row or a sentence."""
+
+import re
+from dataclasses import replace
+
+from skeptic_agents.criteria.bodies import labelled, sentences_of, text_field
+from skeptic_agents.criteria.building import Draft, brief
+from skeptic_agents.criteria.labels import Field, label_of, meaning, normalised, step_of
+from skeptic_agents.criteria.outline import Line, cells, plain
+from skeptic_agents.criteria.titles import is_deferred, title_of
+
+_NAME_LENGTH = 100
+_BOLD_LEAD = re.compile(r"\*\*([^*`]{1,150})\*\*\s*+(?:$|[:：–—-]\s*|(?<=[:：.]\*\*)|(?<=[:：.]\*\* ))")
+_SUBJECT = re.compile(r"\b(?:criteri(?:on|a|o|os)|crit[eè]res?|kriterium|критерий|ac)\b|标准|验收项|基準|기준")
+_LOOSE_SUBJECT = re.compile(
+    r"\b(?:requirement|check|gate|scenario|condition|test|item|description|what|name|feature|metric)"
+)
+_ID_COLUMN = re.compile(r"|id|no|nr|num|number|ref|\w+ id|编号|序号")
+_REPORT_COLUMN = re.compile(r"\b(?:status|evidence|result|notes?|owner|met|done|actual|priority|comments?|date)\b|状态")
+
+
+def from_item(block: list[Line], verbatim: str) -> Draft:
+    """The id is "" unless the item has one of its own."""
+    wrapped = 1
+    while wrapped < len(block) and _wraps(block[wrapped]):
+        wrapped += 1
+    lead = sentences_of(block[:wrapped])[0]
+    text = re.sub(r"^#\d+ ", "", lead.text)
+    title = title_of(text)
+    own = bool(title.unit or (title.separated and title.id))
+    name = ""
+    if bold := _BOLD_LEAD.match(text):
+        heading = title_of(bold[1]).name if own else bold[1]
+        if not step_of(bold[1]):
+            name, text = heading.rstrip(":：. "), text[bold.end() :]
+        text = title.name if own and not name else text
+    elif own:
+        text = title.name
+    fields = labelled(block[wrapped:], replace(lead, kind="text", text=text, box=False))
+    what = next((each.text for each in fields if each.name == "what"), "")
+    has_command = any(each.name == "command" for each in fields)
+    if name and not has_command:
+        what = f"{name}: {what}" if what else name
+        fields = [text_field("what", lead.number, what), *(each for each in fields if each.name != "what")]
+    elif name and not text and not block[wrapped:]:
+        fields.append(text_field("demands", lead.number, name))
+    name = name or brief(what.partition("\n")[0] if has_command else what or plain(text), _NAME_LENGTH)
+    deferred = is_deferred(lead.text, heading=title.unit == "criterion")
+    unit = "check box" if lead.box else "list item" if lead.kind == "item" else "paragraph"
+    native = title.unit == "criterion"
+    return Draft(title.id if own else "", name, lead.number, verbatim, fields, deferred, native, unit, own)
+
+
+def from_table(rows: list[Line], *, announced: bool) -> list[Draft]:
+    """A criterion for each row, or none if the table is about something else."""
+    heads = [plain(cell) for cell in cells(rows[0].text)]
+    words = [normalised(head) for head in heads]
+    names = [
+        meaning(head)[0] if not _REPORT_COLUMN.fullmatch(word) else "" for head, word in zip(heads, words, strict=True)
+    ]
+    body = [(row, cells(row.text)) for row in rows[1:] if row.text]
+    ids = [index for index in range(len(heads))[:1] if _holds_ids(words[0], [each[0] for _, each in body if each])]
+    others = [index for index, word in enumerate(words) if index not in ids]
+    subjects = [index for index in others if _SUBJECT.search(words[index]) and names[index] != "pass"]
+    has_steps = {"when", "then"} <= set(words)
+    has_check = bool({"command", "check"} & set(names) and {"pass", "expect"} & set(names))
+    if announced or has_steps or has_check or (ids and "command" in names):
+        subjects += [index for index in others if _LOOSE_SUBJECT.search(words[index]) and names[index] != "command"]
+        subjects += [index for index in others if names[index] != "command" and not _REPORT_COLUMN.search(words[index])]
+    if not subjects:
+        return []
+    drafts = []
+    for row, values in body:
+        values += [""] * (len(heads) - len(values))
+        if sum(map(bool, values)) < min(2, len(heads)) and not values[subjects[0]]:
+            continue
+        lines = [replace(row, kind="text", text=values[subjects[0]], raw=values[subjects[0]])]
+        for index in others:
+            if index != subjects[0] and values[index].strip("-–— "):
+                lines += _cell(row, heads[index], names[index], values[index])
+        draft = from_item(lines, row.raw.strip())
+        id = re.sub(r"[^\w.-]+", "-", plain(values[0])).strip("-.") if ids else draft.id
+        marked = any(plain(value).strip("()[] ").upper() == "DEFERRED" for value in values)
+        drafts.append(replace(draft, id=id, unit="table row", deferred=draft.deferred or marked))
+    return drafts
+
+
+def _holds_ids(head: str, values: list[str]) -> bool:
+    numbered = all(re.fullmatch(r"[A-Za-z#-]{0,8} ?\d[\w.-]{0,8}|[A-Z]|", plain(value)) for value in values)
+    return numbered or (head != "" and bool(_ID_COLUMN.fullmatch(head)) and all(len(value) < 30 for value in values))
+
+
+def _cell(row: Line, head: str, name: str, value: str) -> list[Line]:
+    """A cell as the labelled line that it stands for. What a status report claims is left out."""
+    if step_of(f"{head} x"):
+        texts = [f"{head} {value}"]
+    elif name in ("", "task", "setup", "teardown", "demands"):
+        reported = not name and _REPORT_COLUMN.search(normalised(head))
+        texts = [] if reported else [f"Expected {head}: {value}" if name != "demands" else f"Criteria: {value}"]
+    else:
+        texts = [f"{head}: {part}" for part in re.split(r"<br ?/?>", value)]
+    return [replace(row, kind="text", text=text, raw=text) for text in texts]
+
+
+def _wraps(line: Line) -> bool:
+    return line.kind == "text" and not label_of(line) and not step_of(line.text) and not line.text.startswith("**")
+
+
+def has_command(fields: list[Field]) -> bool:
+    return any(each.name == "command" and each.lines for each in fields)

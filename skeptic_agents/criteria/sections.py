@@ -1,0 +1,114 @@
+"""Groups a document's lines into a tree of sections, and a section's lines into list items."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from skeptic_agents.criteria.labels import is_unmistakable, label_of, split_label, step_of
+from skeptic_agents.criteria.outline import Line, scan
+from skeptic_agents.criteria.titles import Title, title_of
+
+PROMOTED = 7
+"""The level of a line that acts as a heading without being marked as one."""
+_GHERKIN = re.compile(r"\s*(?:@\S+\s+)*+(?:feature:|scenario\b|given )", re.IGNORECASE)
+
+
+@dataclass
+class Section:
+    head: Line
+    title: Title
+    body: list[Line] = field(default_factory=list)
+    children: list["Section"] = field(default_factory=list)
+    has_heading_labels: bool = False
+
+    def below(self) -> Iterator["Section"]:
+        for child in self.children:
+            yield child
+            yield from child.below()
+
+    def flattened(self) -> list[Line]:
+        return [*self.body, *(line for each in self.below() for line in (each.head, *each.body))]
+
+
+def tree_of(text: str) -> Section:
+    lines = [each for line in scan(text) for each in _unfenced(line)]
+    headed = {(title.unit, title.id) for title in (title_of(line.text) for line in lines if line.kind == "heading")}
+    open_sections = [Section(Line("heading", 0), Title(None, "", ""))]
+    for line in lines:
+        current = open_sections[-1]
+        if line.kind == "text" and _acts_as_heading(title_of(line.text), line, current, headed):
+            line = replace(line, kind="heading", level=PROMOTED)
+        if line.kind != "heading":
+            current.body.append(line)
+        elif _is_label(line, current):
+            current.body.append(line)
+            current.has_heading_labels = True
+        else:
+            while open_sections[-1].head.level >= line.level:
+                open_sections.pop()
+            open_sections.append(section := Section(line, title_of(line.text)))
+            open_sections[-2].children.append(section)
+    return open_sections[0]
+
+
+def blocks_of(lines: list[Line]) -> list[list[Line]]:
+    """Each list item with all that is nested in it, each table, each paragraph, and each other line."""
+    blocks: list[list[Line]] = []
+    gap = False
+    for line in lines:
+        if line.kind in ("blank", "comment"):
+            gap = gap or line.kind == "blank"
+            continue
+        if blocks and _belongs(line, blocks[-1], gap):
+            blocks[-1] += [Line("blank", line.number - 1), line] if gap else [line]
+        else:
+            blocks.append([line])
+        gap = False
+    return blocks
+
+
+def _belongs(line: Line, block: list[Line], gap: bool) -> bool:
+    first = block[0]
+    if first.kind == "row":
+        return line.kind == "row" and not gap and not line.level
+    if first.kind == "item" and line.indent > first.indent and line.kind != "rule":
+        return True
+    if line.kind == "fence":
+        return first.kind == "item" and (not gap or block[-1].text.endswith(":"))
+    if gap or line.kind != "text" or first.kind not in ("item", "text") or block[-1].kind == "fence":
+        return False
+    label = split_label(line)
+    if first.kind == "item":
+        return bool(
+            step_of(line.text) or label_of(line) not in ("", "demands") or not (label and (label[2] or not label[1]))
+        )
+    return not label and not step_of(line.text) and not first.text.rstrip("* ").endswith((":", "："))
+
+
+def _unfenced(line: Line) -> list[Line]:
+    """Scenarios are criteria, in a fence or out of it."""
+    if line.kind != "fence" or line.marker not in ("gherkin", "feature", "cucumber", "", "text"):
+        return [line]
+    if not _GHERKIN.match(line.text) or line.unclosed:
+        return [line]
+    rows = [(number, row.strip()) for number, row in enumerate(line.text.split("\n"), line.number + 1)]
+    return [Line("text" if row else "blank", number, row, line.indent, raw=row) for number, row in rows]
+
+
+def _acts_as_heading(title: Title, line: Line, current: Section, headed: set[tuple[str | None, str]]) -> bool:
+    if title.unit is None or (title.id and (title.unit, title.id) in headed):
+        return False
+    if current.title.unit == "criterion" and title.unit != "criterion":
+        return False
+    bold = line.text.startswith("**")
+    return (title.separated or bold) and (bold or title.unit in ("criterion", "scenario") or title.id[:1].isalpha())
+
+
+def _is_label(heading: Line, current: Section) -> bool:
+    name = label_of(heading)
+    if name in ("", "task", "demands", "setup", "teardown", "tests may change") or title_of(heading.text).unit:
+        return False
+    if heading.level < current.head.level < PROMOTED or not current.head.level:
+        return False
+    starts_section = current.title.unit and all(line.kind == "blank" for line in current.body[:9])
+    return bool(is_unmistakable(heading) or current.has_heading_labels or starts_section)

@@ -1,0 +1,122 @@
+"""What a heading announces: one criterion, a list of them, or something else."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from skeptic_agents.criteria.labels import normalised
+from skeptic_agents.criteria.outline import SPAN, plain
+
+Unit = Literal["criterion", "gate", "phase", "scenario", "case"]
+_UNITS: dict[Unit, str] = {
+    "criterion": r"(?:(?:exit|acceptance|success) )?crit[eèé]r(?:ion|ia|io|e|on)|kriterium|kryterium|критерий"
+    r"|(?:验收)?标准|基準|기준",
+    "gate": r"(?:quality )?gate",
+    "phase": r"phase|stage|fase|阶段",
+    "scenario": r"scenario(?: outline| template)?|sc[eé]nario|szenario|escenario|cen[aá]rio|сценарий|场景|シナリオ|시나리오",
+    "case": r"check|test case|test",
+}
+_SEPARATOR = r"\s*+(?:[:：.)\]|·]|[-–—]+(?=\s)|[–—]|$)"
+_SHORT_ID = r"(?:[A-Za-z]{0,4}-?\d+[A-Za-z]?(?:[.-]\d+)*|[^\W\d_]|(?-i:[IVX]{2,4}|[A-Z]{2}))(?!\w)"
+_TITLE = re.compile(
+    rf"(?:{'|'.join(f'(?P<{unit}>{words})' for unit, words in _UNITS.items())})(?![a-z]{{2}}|(?-i:[a-z]))[ #-]*+"
+    rf"(?:(?P<id>\w++(?:[.-]\w++)*+)(?=\s*+[:：]|\s+[-–—(]|$)|(?P<short>{_SHORT_ID}))?(?P<separator>{_SEPARATOR})?",
+    re.IGNORECASE,
+)
+_CODE = re.compile(
+    r"[\[(]?((?:(?i:ac|sc|ec|tc|dod)[ _-]?|[A-Z]{1,6}(?:-[A-Z]{1,12}){0,2}-?)\d+[a-z]?(?:[.-]\d+)*)(?!\w)"
+    + f"({_SEPARATOR})?"
+)
+_CRITERION_CODE = re.compile(r"(?:ac|sc|ec|tc|dod)(?![a-z])", re.IGNORECASE)
+_NUMBER = re.compile(r"(\d+(?:\.\d+)*+)[.):、]?\s+|([A-Z])[.):]\s+")
+_GROUP = re.compile(r"(requirement|(?:user )?story|task|要件|需求)\s*(\d+(?:\.\d+)*)", re.IGNORECASE)
+_LISTS = (
+    r"(?:acceptance|exit|success|completion|done|release|verification|validation) (?:criteria|criterion|conditions)"
+    r"|acceptance (?:scenarios|tests?|checks?)|definition of done|dod|done when|done means|quality gates|measurable outcomes"
+    r"|(?:akzeptanz|abnahme|erfolgs)kriterien|acceptatiecriteria|crit[eè]res d (?:acceptation|acceptance)|kryteria akceptacji"
+    r"|criterios de (?:aceptaci[oó]n|[eé]xito|salida)|crit[eé]rios de (?:aceita[cç][aã]o|aceite|sucesso|sa[ií]da)"
+    r"|criteri di accettazione|критерии (?:при[её]мки|готовности|успеха)|tiêu chí (?:chấp nhận|nghiệm thu)"
+    r"|(?:인수|수용|완료|승인|성공) ?(?:기준|조건)"
+)
+_LIST = re.compile(
+    rf"\b(?:{_LISTS})\b|[验驗]收(?:标准|標準|条件|场景|清单)|(?:成功|完成)标准|(?:受け?入れ?|完了|成功)(?:基準|条件)"
+)
+_VERIFICATION = re.compile(
+    r"(?:(?:automated|manual|final) )?(?:verification|validation)(?: checklist| steps| commands?)?"
+)
+_WHOLE_LIST = re.compile(rf"{_VERIFICATION.pattern}|acceptance(?: checklist)?|criteria|acs?|验收")
+_ASIDE = re.compile(
+    r"\b(?:notes?|out of scope|non goals?|not (?:required|included|in scope)|references?|background|overview|purpose"
+    r"|introduction|summary|examples?|anti patterns?|dependencies|open questions|history|changelog|legend|glossary"
+    r"|definitions|contents|sign off|next steps|how to|files (?:to|changed|created|modified)|assumptions|risks)\b"
+)
+_DEFERRED = re.compile(
+    r"(?i:[(\[]\s*deferred\s*(?:[)\],:;–—-]|to\b|until\b)|[-–—:,]\s*deferred\W*$)|^DEFERRED\s*[:–—-]"
+)
+
+
+@dataclass(frozen=True)
+class Title:
+    unit: Unit | None
+    """None for a heading that does not name a criterion, though it may carry a number."""
+    id: str
+    name: str
+    separated: bool = False
+
+
+@lru_cache(maxsize=4096)
+def title_of(text: str) -> Title:
+    text = re.sub(r"^[^\w`\[(\"'$./]+", "", plain(text))
+    text = re.sub(r"^[\[(]?DEFERRED[\])]?[:–— -]+", "", text)
+    number = _NUMBER.match(text)
+    rest = text[number.end() :] if number else text
+    counted = (number[1] or number[2]) if number else ""
+    if found := _TITLE.match(rest):
+        unit = next(unit for unit in _UNITS if found[unit])
+        id, word = found["id"] or "", found[unit].lower()
+        short = found["short"] or (id if re.fullmatch(_SHORT_ID, id) else "")
+        singular = unit == "scenario" or (unit == "criterion" and not word.endswith(("ia", "标准", "基準", "기준")))
+        name = rest[found.end() :].strip()
+        if found["short"] and short.islower() and short.isalpha() and not found["separator"]:
+            return Title(None, counted, rest)  # "Test a new account"
+        if short or (singular and (id or (found["separator"] and name))):
+            return Title(unit, id or short or counted, name, bool(found["separator"]))
+    if code := _CODE.match(rest):
+        is_criterion = _CRITERION_CODE.match(code[1])
+        if is_criterion or code[2]:
+            name = rest[code.end() :].lstrip(":： ")
+            return Title("case" if is_criterion else None, code[1].replace(" ", "-"), name, bool(code[2]))
+    return Title(None, counted, rest)
+
+
+def group_id(text: str) -> str:
+    """What the ids of the items under a heading start with."""
+    title = title_of(text)
+    if group := _GROUP.match(title.name):
+        return ("US" if "story" in group[1].lower() else "") + group[2]
+    return title.id if title.unit or not title.id.replace(".", "").isdigit() else ""
+
+
+def announces_criteria(text: str) -> bool:
+    words = normalised(title_of(text).name if len(text) < 200 else "")
+    found = _LIST.search(words)
+    about = found and _ASIDE.search(words) and not words.startswith(found[0])
+    return bool(found and not about) or bool(_WHOLE_LIST.fullmatch(words))
+
+
+def is_verification(text: str) -> bool:
+    """Such a section holds the criteria in some files, and only notes on them in others."""
+    return bool(_VERIFICATION.fullmatch(normalised(title_of(text).name)))
+
+
+def is_aside(text: str) -> bool:
+    words = normalised(title_of(text).name)
+    found = _ASIDE.search(words)
+    return bool(found and len(words.split()) - len(found[0].split()) < (4 if found[0] == "how to" else 2))
+
+
+def is_deferred(text: str, *, heading: bool) -> bool:
+    """In a sentence the word must be set apart, or "payments are deferred" would never be checked."""
+    text = SPAN.sub("", text).replace("*", "")
+    return bool(_DEFERRED.search(text) or (heading and re.search(r"(?<![Nn][Oo][TtNn][ -])\bDEFERRED\b", text)))
