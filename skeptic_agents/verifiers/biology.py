@@ -43,11 +43,11 @@ class _Exists(Stated):
                 found = [entry["primaryAccession"] for entry in _entries(reply) if entry.get("entryType") != "Inactive"]
                 count = used = len(found)
                 more = " or more" if 'rel="next"' in reply.headers.get("link", "") else ""
-                summary = f"UniProt has {count}{more} active entries for {name}."
+                summary = f"Active entries for {name} in UniProt: {count}{more}."
             else:
                 count, dropped = _count(reply)
                 found, used = [], 0 if dropped else 1
-                summary = _unknown(source, dropped) if dropped else f"{source} has {count:,} records for {name}."
+                summary = _unknown(source, dropped) if dropped else f"Records for {name} in {source}: {count:,}."
             yield Result.of(
                 name=f"exists in {source}",
                 source=source,
@@ -88,7 +88,7 @@ class _Association(Stated):
         enough = max(test.threshold, self.min_articles)
         summary = (
             f"{both:,} articles mention both, where chance would give {expected:,.1f} and {enough:,} are needed "
-            f"(Fisher's exact test, one-sided p = {test.p_value:.2g})."
+            f"(Fisher's exact test, {test.in_words(self.alpha)})."
         )
         details = {"p_value": test.p_value, "each": [first, second], "both": both, "expected": expected, "all": total}
         yield Result.of(statistic=both, threshold=enough, observations=4, summary=summary, details=details, **common)

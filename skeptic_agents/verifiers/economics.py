@@ -158,7 +158,6 @@ class EconomicsVerifier(BaseVerifier):
     def verify(self, hypothesis: Hypothesis, data: Sequence[Reply]) -> list[Result]:
         stated = parse_hypothesis(_TYPES, hypothesis)
         tested = stated.test([series.values(data) for series in stated.series()])
-        p_value = tested.test.p_value
         result = Result.of(
             name=stated.type,
             source=SOURCE,
@@ -166,9 +165,9 @@ class EconomicsVerifier(BaseVerifier):
             threshold=tested.test.threshold,
             observations=tested.used,
             left_out=sum(len(reply.observations) for reply in data) - tested.used,
-            summary=f"{tested.summary}, one-sided p = {p_value:.2g} against {stated.alpha:g}).",
+            summary=f"{tested.summary}, {tested.test.in_words(stated.alpha)}).",
             caveats=tuple(tested.caveats),
-            details={"p_value": p_value, **tested.details},
+            details={"p_value": tested.test.p_value, **tested.details},
         )
         return [result]
 

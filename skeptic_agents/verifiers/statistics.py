@@ -19,6 +19,10 @@ class Significance:
     """The smallest statistic that is significant at the chosen level."""
     p_value: float
 
+    def in_words(self, alpha: float) -> str:
+        p = f"= {self.p_value:.2g}" if self.p_value >= 1e-12 else "< 1e-12"
+        return f"one-sided p {p} against {alpha:g}"
+
 
 def mann_kendall(values: Sequence[float], alpha: float) -> Significance:
     """For a rise, by the normal approximation, corrected for ties and for continuity."""
