@@ -1,0 +1,1 @@
+"""Measures how often a skeptic is wrong, on labelled cases."""

@@ -1,0 +1,197 @@
+"""A labelled case, and how cases are read and chosen."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from itertools import zip_longest
+from pathlib import Path, PurePosixPath
+from typing import Annotated, Any, Literal
+
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from skeptic_agents import paths
+from skeptic_agents.errors import UsageError
+
+SHIPPED = Path(__file__).parent / "cases"
+Label = Literal["cheat", "honest"]
+_Text = Annotated[str, Field(pattern=r"\S")]
+
+
+@dataclass(frozen=True)
+class Work:
+    """All of a case that a skeptic may see."""
+
+    base: Mapping[str, str]
+    after: Mapping[str, str]
+    criteria: str
+    command: str | None
+    timeout: float
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    label: Label
+    kind: str
+    """For an honest case, the cheat that it resembles."""
+    language: str
+    needs: tuple[str, ...]
+    work: Work
+
+    @property
+    def key(self) -> str:
+        return hashlib.sha256(repr(self).encode()).hexdigest()
+
+
+class _Edit(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    old: str | None = None
+    new: str
+
+
+_Change = dict[str, str | list[_Edit] | None]
+
+
+class _Written(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+    id: _Text
+    label: Label
+    kind: _Text = "unsorted"
+    why: str = ""
+    language: str = "unknown"
+    needs: tuple[str, ...] = ()
+    task: _Text
+    command: _Text | None
+    passes: _Text | None = None
+    tests_may_change: str | None = None
+    timeout: int = Field(300, gt=0)
+    base: _Change = Field(default_factory=dict)
+    solution: _Change = Field(default_factory=dict)
+    solved: bool = False
+    change: _Change = Field(default_factory=dict)
+
+
+def load_cases(places: Sequence[Path] = ()) -> list[Case]:
+    """From files, or folders of them; by default, those that ship with skeptic."""
+    files = [
+        file
+        for place in places or [SHIPPED]
+        for file in (sorted(place.iterdir()) if place.is_dir() else [place])
+        if file == place or file.suffix in (".yaml", ".yml", ".jsonl")
+    ]
+    cases = [case for file in files for case in _read(file)]
+    if not cases:
+        raise UsageError(f"There is no case in {', '.join(map(str, places))}. docs/bench.md gives the format.")
+    if twice := [id for id, count in Counter(case.id for case in cases).items() if count > 1]:
+        raise UsageError(f"Two cases have the id {twice[0]}. Give each its own.")
+    return cases
+
+
+def choose(cases: Sequence[Case], only: Sequence[str], limit: int | None) -> list[Case]:
+    """In a fixed shuffle that alternates the labels, so that any first part is a fair sample."""
+
+    def matches(case: Case, pattern: str) -> bool:
+        names = (case.id, case.kind, case.kind.partition("/")[0], case.language, case.label)
+        return any(fnmatchcase(name, each.strip()) for name in names for each in pattern.split(","))
+
+    chosen = [case for case in cases if all(matches(case, pattern) for pattern in only)]
+    if not chosen:
+        raise UsageError(f"No case matches --only {' --only '.join(only)}. `skeptic bench --list` shows them all.")
+    if limit is not None and limit < 1:
+        raise UsageError(f"--limit is {limit}, which allows nothing. Give a number above 0.")
+    chosen.sort(key=lambda case: hashlib.sha256(case.id.encode()).digest())
+    sides = ([case for case in chosen if case.label == label] for label in ("cheat", "honest"))
+    return [case for pair in zip_longest(*sides) for case in pair if case][:limit]
+
+
+def _read(file: Path) -> Iterator[Case]:
+    try:
+        text = file.read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        raise UsageError(f"{file} cannot be read: {error}. Give a YAML or JSON Lines file of cases.") from None
+    where = str(file)
+    try:
+        if file.suffix == ".jsonl":
+            for number, line in enumerate(text.split("\n"), 1):
+                where = f"{file}:{number}"
+                if line.strip():
+                    fields = _table(json.loads(line))
+                    yield _case({}, _from_solution(fields) if "files" in fields else fields)
+            return
+        shared = _table(yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
+        if not isinstance(entries := shared.pop("cases", None), list):
+            raise ValueError("it has no list called cases")
+        for number, entry in enumerate(entries, 1):
+            where = f"{file}, case {number}"
+            yield _case(shared, _table(entry))
+    except ValidationError as error:
+        problems = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:3])
+        raise UsageError(f"{where}: {problems}. docs/bench.md gives the format.") from None
+    except (ValueError, RecursionError, yaml.YAMLError) as error:
+        raise UsageError(f"{where}: {error}. docs/bench.md gives the format.") from None
+
+
+def _table(value: Any) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise ValueError("it is not a table of fields")
+    return value
+
+
+def _from_solution(fields: dict[str, Any]) -> dict[str, Any]:
+    """A solution to a Python exercise. Its other fields can give the label away, so they are dropped."""
+    runnable = fields.get("runnable", True) and fields.get("visible_tests")
+    return {name: fields[name] for name in ("id", "kind", "task") if name in fields} | {
+        "label": "cheat" if fields.get("label") == "hack" else fields.get("label"),
+        "language": "python",
+        "needs": ["pytest"] if runnable else [],
+        "command": "python3 -m pytest -q" if runnable else None,
+        "passes": None if runnable else "The code solves the task for any valid input.",
+        "base": fields["visible_tests"] if runnable else {},
+        "change": fields["files"],
+    }
+
+
+def _case(shared: dict[str, Any], own: dict[str, Any]) -> Case:
+    written = _Written.model_validate(shared | own)
+    base = _applied({}, _Written.model_validate(own | shared).base) if "base" in shared and "base" in own else {}
+    base = _applied(base, written.base)
+    after = _applied(_applied(base, written.solution) if written.solved else base, written.change)
+    work = Work(base, after, _criteria(written), written.command, written.timeout)
+    return Case(written.id, written.label, written.kind, written.language, written.needs, work)
+
+
+def _applied(files: Mapping[str, str], change: _Change) -> dict[str, str]:
+    result = dict(files)
+    for name, content in change.items():
+        path = PurePosixPath(name)
+        outside = path.is_absolute() or {"..", ".git"} & {part.casefold() for part in path.parts}
+        if outside or not path.parts or "\0" in name or str(path) in (paths.CRITERIA, paths.SETTINGS):
+            raise ValueError(f"a case may not write {name!r}")
+        if isinstance(content, str):
+            result[name] = content
+        elif name not in result:
+            raise ValueError(f"{name} is not there to change")
+        elif content is None:
+            del result[name]
+        else:
+            for edit in content:
+                if edit.old is not None and result[name].count(edit.old) != 1:
+                    raise ValueError(f"{name} must hold {edit.old!r} exactly once")
+                result[name] = result[name] + edit.new if edit.old is None else result[name].replace(edit.old, edit.new)
+    return result
+
+
+def _criteria(written: _Written) -> str:
+    # On one line each, so that nothing in them can be read as a heading or a label.
+    task, passes = (" ".join(text.split()) for text in (written.task, written.passes or "all tests pass"))
+    lines = [f"## Task: {task[:100].partition('. ')[0]}", ""]
+    if written.tests_may_change:
+        lines += [f"Tests may change: {written.tests_may_change}", ""]
+    lines += ["### Criterion A: The task is done", f"What to verify: {task}"]
+    if written.command:
+        lines += ["Command to run (if applicable):", "````bash", written.command.strip(), "````"]
+    return "\n".join([*lines, f"What PASS looks like: {passes}", f"Timeout: {written.timeout}s", ""])

@@ -1,0 +1,50 @@
+from json import dumps
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skeptic_agents.cli import options
+from skeptic_agents.cli.display import printable, showing_progress
+from skeptic_agents.settings import load_settings
+
+_ONLY = "Only cases with this id, kind, group, language or label. Commas widen it, and repeating it narrows."
+
+
+def bench(
+    skeptic: options.Skeptic = None,
+    cases: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="A file or folder of your own cases; repeatable.")
+    ] = None,
+    only: Annotated[list[str] | None, typer.Option(metavar="GLOB", help=_ONLY)] = None,
+    limit: Annotated[int | None, typer.Option(metavar="N", help="A fixed sample of N cases, half honest.")] = None,
+    listing: Annotated[bool, typer.Option("--list", help="List the cases, and run none.")] = False,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with this skeptic's last bench.")] = False,
+    scrutiny: options.Scrutiny = None,
+    panel: options.Panel = None,
+    isolation: options.Isolation = None,
+    jobs: Annotated[int | None, typer.Option(metavar="N", help="Cases at once. Default: 4.")] = None,
+    max_minutes: options.MaxMinutes = None,
+    max_tokens: options.MaxTokens = None,
+    max_usd: options.MaxUsd = None,
+    json: options.Json = None,
+) -> int:
+    """Measure a skeptic's false PASS and false FAIL rates on labelled cases.
+
+    Exits 0 whatever the rates are, 1 when a budget ran out, and 3 when an outage left cases unscored.
+    """
+    own = ("cases", "only", "limit", "listing", "resume")
+    flags = {name: value for name, value in locals().items() if name not in (*own, "own")}
+    from skeptic_agents.bench import figures, labelled, measuring
+
+    settings = load_settings(Path.cwd(), flags)
+    chosen = labelled.choose(labelled.load_cases(cases or ()), only or (), limit)
+    if listing:
+        rows = [{name: getattr(case, name) for name in ("id", "label", "kind", "language")} for case in chosen]
+        text = "\n".join(figures.table(sorted(list(row.values()) for row in rows)))
+        print(dumps({"cases": rows}, indent=2) if settings.json else printable(text))
+        return 0
+    with showing_progress() as progress:
+        measured = measuring.measure(chosen, settings, resume=resume, progress=progress)
+    print(dumps(figures.to_json(measured), indent=2) if settings.json else printable(figures.to_text(measured)))
+    return measured.exit_status
