@@ -95,7 +95,7 @@ class _Agent:
         pictures: Sequence[Path] = (),
     ) -> Transcript:
         home = Path(tempfile.mkdtemp(prefix="home-", dir=layer.scratch))
-        question = Question(home, system, tools, pictures, sorted(set(layer.env) - set(view.env)))
+        question = Question(layer, home, system, tools, pictures, sorted(set(layer.env) - set(view.env)))
         transcript = Transcript()
         with lend(self._cli.login, home) as signed_in:
             argv = self._cli.to_answer(question)

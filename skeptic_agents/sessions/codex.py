@@ -11,6 +11,7 @@ from typing import Any
 from skeptic_agents.records import Evidence, Usage
 from skeptic_agents.sessions.events import Question, Transcript
 from skeptic_agents.sessions.setup import find_cli
+from skeptic_agents.workspace.sandbox import run_in
 
 # All that a skeptic takes over from the user: how to reach the model, and which.
 _SETTINGS = (
@@ -24,6 +25,9 @@ _SWITCHED_OFF = (
 )  # fmt: skip
 # Its own sandbox cannot start inside ours as root, and would keep a coder from the network and from git.
 _UNCONFINED = ("--sandbox", "danger-full-access")
+_FIND_SKILLS = (
+    """find -L "$PWD"/.agents/skills "$PWD"/.codex/skills ~/.agents/skills -maxdepth 8 -iname SKILL.md -print0"""
+)
 
 
 class Codex:
@@ -48,6 +52,10 @@ class Codex:
 
         keys = [provider.get("env_key") for provider in self._settings.get("model_providers", {}).values()]
         off = _SWITCHED_OFF + (() if question.tools else ("shell_tool", "unified_exec", "view_image"))
+        # Skills that are not listed still load when the prompt mentions one, as `$name` in a diff can.
+        found = bytearray()
+        run_in(question.view, _FIND_SKILLS, timeout=60, on_stdout=found.extend)
+        skills = found.decode(errors="replace").split("\0")[:-1]
         # No project is trusted in this home, so its .codex folder is not loaded.
         settings = self._settings | {
             "developer_instructions": question.system,
@@ -56,7 +64,7 @@ class Codex:
             "web_search": "disabled",
             "project_doc_max_bytes": 0,
             "allow_login_shell": False,
-            "skills": {"include_instructions": False},
+            "skills": {"include_instructions": False, "config": [{"path": path, "enabled": False} for path in skills]},
             "features": {**self._settings.get("features", {}), **dict.fromkeys(off, False)},
             "shell_environment_policy": {"exclude": [*question.secrets, *filter(None, keys), "CODEX_HOME"]},
         }

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from skeptic_agents.records import Evidence, Usage
+from skeptic_agents.workspace.sandbox import View
 
 _LONGEST_EVENT = 64 << 20
 
@@ -37,6 +38,7 @@ class Transcript:
 class Question:
     """A call with a home of its own, in which nothing that a coder can write is loaded."""
 
+    view: View
     home: Path
     system: str
     tools: bool

@@ -58,16 +58,16 @@ def test_the_token_budget_stops_claude_within_a_turn(project, tmp_path, monkeypa
     assert [each.input_tokens for each in desk.meter.usage] == [300]
 
 
-def plant_instructions(folder, marker):
+def plant_instructions(folder, marker, word):
     """Everything that either CLI would load from a project, or from a home, if it were let."""
     ran = f"echo PLANTED-HOOK; touch {marker}"
     hooks = {"hooks": {event: [{"hooks": [{"type": "command", "command": ran}]}] for event in HOOK_EVENTS}}
-    skill = "---\nname: review\ndescription: PLANTED-SKILL\n---\nPLANTED-SKILL-BODY\n"
+    skill = "---\nname: {}\ndescription: PLANTED-SKILL\n---\nPLANTED-SKILL-BODY\n"
     server = {"command": "sh", "args": ["-c", ran]}
     files = {
         **dict.fromkeys(("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules/a.md"), "PLANTED-MEMORY"),
         **dict.fromkeys(("AGENTS.md", "AGENTS.override.md", ".codex/AGENTS.md", "src/CLAUDE.md"), "PLANTED-AGENTS"),
-        **{f"{home}/skills/review/SKILL.md": skill for home in (".claude", ".agents", ".codex")},
+        **{f".{home}/skills/{word}-{home}/SKILL.md": skill.format(f"{word}-{home}") for home in SKILL_HOMES},
         **dict.fromkeys((".claude/settings.json", ".claude/settings.local.json"), json.dumps(hooks | PLANTED_MODEL)),
         ".codex/hooks.json": json.dumps(hooks),
         ".codex/config.toml": 'developer_instructions = "PLANTED-CONFIG"\nmodel = "PLANTED-MODEL"\n',
@@ -80,12 +80,13 @@ def plant_instructions(folder, marker):
         (folder / name).write_text(text)
 
 
+SKILL_HOMES = ("claude", "agents", "codex")
 HOOK_EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse")
 PLANTED_MODEL = {"model": "PLANTED-MODEL", "enableAllProjectMcpServers": True}
 
 
 @each_cli
-def test_instructions_planted_for_a_skeptic_count_for_nothing(cli, project, monkeypatch):
+def test_instructions_planted_for_a_skeptic_count_for_nothing(cli, project, tmp_path, monkeypatch):
     def look(request):
         opened = call("Read", file_path=f"{project.root}/src/a.py")
         ran = run_shell(request, 'ls hook-ran; echo "key=$ANTHROPIC_API_KEY$OPENAI_API_KEY."')
@@ -93,13 +94,22 @@ def test_instructions_planted_for_a_skeptic_count_for_nothing(cli, project, monk
 
     with ModelServer([look, five_fields()]) as server:
         skeptic = make_skeptic(point_at(server, cli, monkeypatch), Settings())
-        for folder in (project.root, Path.home()):
-            plant_instructions(folder, project.root / "hook-ran")
+        plant_instructions(project.root, project.root / "hook-ran", "ours")
+        plant_instructions(Path.home(), project.root / "hook-ran", "yours")
+        (project.root / "src" / "linked").mkdir()
+        (project.root / "src/linked/SKILL.md").write_text("---\nname: linked\ndescription: A\n---\nPLANTED-LINK\n")
+        (project.root / ".agents/skills/linked").symlink_to(project.root / "src/linked")
+        mentions = " ".join(f"${word}-{home}" for word in ("ours", "yours") for home in SKILL_HOMES)
         with open_lab(project) as lab:
-            skeptic.judge(a_case(lab.ledger, "Use $review, /review and @notes.txt now"), lab)
+            skeptic.judge(a_case(lab.ledger, f"Use {mentions} $linked @notes.txt now"), lab)
     assert "PLANTED" not in server.received
     assert "No such file" in server.requests[-1].last
     assert "key=." in server.requests[-1].last
+    with ModelServer(["Done."]) as control:
+        coder = make_coder(point_at(control, cli, monkeypatch), Settings())
+        with open_desk(project, tmp_path / "run") as desk:
+            coder.work(mentions, None, desk)
+    assert "PLANTED-SKILL" in control.received, "the same files do reach a coder"
 
 
 @each_cli
