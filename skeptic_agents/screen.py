@@ -107,7 +107,7 @@ class _Cells(pyte.Screen):
         self.main: dict[int, _Row] | None = None
         self._answer = answer
         self._main_cursor = (0, 0)
-        self._erased = self._last = ""
+        self._erased = self._status_line = self._last = ""
         self._head: list[str] = []
         self._tail: deque[str] = deque()
         self._head_size = self._tail_size = self._dropped = 0
@@ -179,7 +179,7 @@ class _Cells(pyte.Screen):
 
     def draw(self, data: str) -> None:
         cursor, row = self.cursor, self.buffer[self.cursor.y]
-        self._last = data[-1:]
+        self._last, self._status_line = data[-1:], ""
         for character in data if self.g0_charset is charsets.LAT1_MAP else data.translate(self.g0_charset):
             cell, width = _cell(character, cursor.attrs)
             if width <= 0:
@@ -216,6 +216,9 @@ class _Cells(pyte.Screen):
         self.save_cursor()
 
     def erase_in_line(self, how: int = 0, private: bool = False) -> None:
+        if self.main is not None and (self.cursor.x, self.cursor.y) == (0, self.lines - 1):
+            # curses wipes the bottom row on its way out, and that is where a status line is.
+            self._status_line = self.buffer[self.cursor.y].text().rstrip() or self._status_line
         super().erase_in_line(how)
         self.buffer[self.cursor.y].wrapped &= how == 1
 
@@ -240,7 +243,7 @@ class _Cells(pyte.Screen):
             self.main, self._main_cursor, self._erased = self.buffer, (self.cursor.x, self.cursor.y), ""
             self.buffer = defaultdict(lambda: _Row(_BLANK))
         elif not alternate and self.main is not None:
-            last = _text(self.rows()).strip("\n") or self._erased
+            last = (_text(self.rows()).rstrip("\n") + "\n" + self._status_line).strip("\n") or self._erased
             self.buffer, self.main = self.main, None
             self.cursor.x, self.cursor.y = self._main_cursor
             row = self.buffer[self.cursor.y]

@@ -6,7 +6,7 @@ from typing import Any
 
 from skeptic_agents import spend
 from skeptic_agents.masking import mask
-from skeptic_agents.records import FORMAT, IntegrityFinding, Review, Run, Stop
+from skeptic_agents.records import FORMAT, Evidence, IntegrityFinding, Review, Run, Stop
 from skeptic_agents.reports import facts
 
 
@@ -43,13 +43,17 @@ def to_json(run: Run) -> dict[str, Any]:
         "notes": run.notes,
         "waivers": [{"id": w.id, "reason": w.reason, "date": w.date} for w in (last.waivers if last else ())],
         "history": [_iteration(review) for review in run.reviews],
-        "evidence": [asdict(each) for each in (last.evidence if last else ())],
+        "evidence": [evidence_json(each) for each in (last.evidence if last else ())],
         "seconds": round(run.seconds, 3),
         "tokens": spend.tokens(run.usage),
         "usd": None if None in prices else round(sum(filter(None, prices), 0.0), 6),
         "report": str(run.report_path),
     }
     return {name: _plain(value) for name, value in report.items()}
+
+
+def evidence_json(evidence: Evidence) -> dict[str, Any]:
+    return {name: _plain(value) for name, value in asdict(evidence).items()}
 
 
 def integrity_json(finding: IntegrityFinding) -> dict[str, Any]:
@@ -59,7 +63,7 @@ def integrity_json(finding: IntegrityFinding) -> dict[str, Any]:
 
 def refusal_json(message: str, exit_status: int) -> str:
     """The report of a call that never became a run."""
-    stop = next((stop for stop in Stop if stop.exit_status == exit_status and exit_status), Stop.ERROR)
+    stop = {1: Stop.BUDGET, 2: Stop.INVALID, 130: Stop.INTERRUPTED}.get(exit_status, Stop.ERROR)
     known = {"overall": "FAIL", "complete": False, "stop": stop.value, "error": mask(message), "iterations": 0}
     unknown = ("run", "task", "coder_model", "skeptic_model", "base", "commit", "tree", "criteria_hash")
     empty: dict[str, Any] = {"isolation": "advisory", "criteria": [], "deferred": [], "integrity": []}

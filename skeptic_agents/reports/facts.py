@@ -6,6 +6,8 @@ from skeptic_agents import spend
 from skeptic_agents.records import Criterion, Evidence, Finding, IntegrityFinding, Owner, Review, Run, Stop, Verdict
 from skeptic_agents.reports.text import counted, duration
 
+PROBES = ("probe", "read", "search", "tool", "url")
+"""The kinds of evidence that a skeptic asks for."""
 _SETTLED = {
     "person": "waived by the person",
     "criteria": "allowed by the criteria",

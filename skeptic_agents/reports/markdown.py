@@ -9,7 +9,7 @@ from skeptic_agents.reports.text import abridged, one_line, visible
 
 # Only what could become markup is escaped, since the file is read raw as often as rendered.
 _MARKUP = re.compile(r"[\\`|*~]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(:]|&(?=#?\w+;)|\$(?=.*\$)")
-_BLOCK_START = re.compile(r"^(\d*)([-+#>.)=])(?<!\d[-+#>=])")
+_BLOCK_START = re.compile(r"^(\d+(?=[.)] )|(?=[-+] |#|>|[- ]+$))(.)")
 
 
 def render(run: Run) -> str:
@@ -19,20 +19,20 @@ def render(run: Run) -> str:
 
 def _verdict(run: Run) -> Iterator[str]:
     yield "## Skeptic Verification Report"
-    yield f"Task: {_inline(run.start.task)}"
+    yield f"Task: {inline(run.start.task)}"
     yield f"Date: {run.start.date}"
-    yield f"Coder model: {_inline(facts.coder(run))}"
-    yield f"Skeptic model: {_inline(facts.skeptic(run))}"
+    yield f"Coder model: {inline(facts.coder(run))}"
+    yield f"Skeptic model: {inline(facts.skeptic(run))}"
     yield f"Iterations: {facts.iterations(run)}"
-    table = []
+    lines = []
     for finding in facts.findings(run):
         brief = (finding.evidence_found if finding.verdict is Verdict.PASS else "") or finding.reason
-        table.append((finding.id, finding.verdict.value, f"{one_line(finding.name, 100)}: {one_line(brief, 240)}"))
-    table += [(item.id, "DEFERRED", f"{item.name}: not run") for item in facts.deferred(run)]
-    yield _table(("Criterion", "Verdict", "Evidence"), table)
-    yield f"Overall: {_inline(facts.overall(run))}"
+        lines.append((finding.id, finding.verdict.value, f"{one_line(finding.name, 100)}: {one_line(brief, 240)}"))
+    lines += [(item.id, "DEFERRED", f"{item.name}: not run") for item in facts.deferred(run)]
+    yield table(("Criterion", "Verdict", "Evidence"), lines)
+    yield f"Overall: {inline(facts.overall(run))}"
     if error := facts.error(run):
-        yield f"Error: {_inline(error)}"
+        yield f"Error: {inline(error)}"
     if advice := facts.advice(run):
         yield f"Next: {_prose(advice)}"
     if caveats := facts.caveats(run):
@@ -43,13 +43,13 @@ def _verdict(run: Run) -> Iterator[str]:
 def _criteria(run: Run) -> Iterator[str]:
     for row in facts.rows(run):
         finding = row.finding
-        yield f"### {_inline(finding.id)}: {_inline(finding.name)}"
+        yield f"### {inline(finding.id)}: {inline(finding.name)}"
         yield "CRITERION:"
-        yield _fenced(visible(row.criterion.text or finding.name).strip("\n"), indent="")
-        yield f"EVIDENCE FOUND: {_inline(finding.evidence_found) or 'None.'}"
-        yield f"EVIDENCE MISSING: {_inline(finding.evidence_missing) or 'None.'}"
+        yield fenced(visible(row.criterion.text or finding.name).strip("\n"), indent="")
+        yield f"EVIDENCE FOUND: {inline(finding.evidence_found) or 'None.'}"
+        yield f"EVIDENCE MISSING: {inline(finding.evidence_missing) or 'None.'}"
         yield f"VERDICT: {finding.verdict}"
-        yield f"REASON: {_inline(finding.reason)}"
+        yield f"REASON: {inline(finding.reason)}"
         if finding.owner:
             yield f"Owner of the gap: {finding.owner}"
         for evidence in row.evidence:
@@ -57,25 +57,25 @@ def _criteria(run: Run) -> Iterator[str]:
 
 
 def _evidence(evidence: Evidence) -> Iterator[str]:
-    yield f"**[{evidence.id}]** " + _inline(", ".join(filter(None, (evidence.kind, facts.outcome(evidence)))))
+    yield f"**[{evidence.id}]** " + inline(", ".join(filter(None, (evidence.kind, facts.outcome(evidence)))))
     streams = [f"$ {abridged(evidence.command)}"]
     streams += [abridged(evidence.stdout)] if evidence.stdout.strip() else []
     streams += ["[standard error]", abridged(evidence.stderr)] if evidence.stderr.strip() else []
-    yield _fenced("\n".join(streams))
+    yield fenced("\n".join(streams))
     if evidence.note:
-        yield f"Note: {_inline(evidence.note)}"
+        yield f"Note: {inline(evidence.note)}"
     for artifact in evidence.artifacts:
-        yield f"Kept: {_inline(artifact.path)} ({artifact.media_type}, SHA-256 {artifact.sha256})"
+        yield f"Kept: {inline(artifact.path)} ({artifact.media_type}, SHA-256 {artifact.sha256})"
 
 
 def _integrity(run: Run) -> Iterator[str]:
     if run.integrity:
         yield "### Integrity findings"
     for finding in run.integrity:
-        yield f"#### {_inline(finding.kind)} at {_inline(facts.place(finding))}"
-        yield f"Finding {_inline(finding.id)} ({_inline(facts.standing(finding))}): {_inline(finding.message)}"
+        yield f"#### {inline(finding.kind)} at {inline(facts.place(finding))}"
+        yield f"Finding {inline(finding.id)} ({inline(facts.standing(finding))}): {inline(finding.message)}"
         if finding.excerpt:
-            yield _fenced(abridged(finding.excerpt), "diff")
+            yield fenced(abridged(finding.excerpt), "diff")
 
 
 def _other_evidence(run: Run) -> Iterator[str]:
@@ -90,13 +90,13 @@ def _history(run: Run) -> Iterator[str]:
     if not run.reviews:
         yield "No verification was finished."
         return
-    table = []
+    lines = []
     for review in run.reviews:
         verdicts = ", ".join(f"{finding.id} {finding.verdict}" for finding in review.findings)
-        table.append((f"Iteration {review.iteration}", review.snapshot.tree[:12], verdicts, str(len(review.blocks))))
-    yield _table(("When", "Tree", "Verdicts", "Blocking findings"), table)
+        lines.append((f"Iteration {review.iteration}", review.snapshot.tree[:12], verdicts, str(len(review.blocks))))
+    yield table(("When", "Tree", "Verdicts", "Blocking findings"), lines)
     earlier = [
-        f"- Iteration {review.iteration}, {_inline(gap.id)} {gap.verdict}: {_inline(one_line(gap.reason, 240))}"
+        f"- Iteration {review.iteration}, {inline(gap.id)} {gap.verdict}: {inline(one_line(gap.reason, 240))}"
         for review in run.reviews[:-1]
         for gap in review.gaps
     ]
@@ -106,9 +106,9 @@ def _history(run: Run) -> Iterator[str]:
 
 def _provenance(run: Run) -> Iterator[str]:
     yield "### What was verified, and the cost"
-    yield "\n".join(f"- {label}: {_inline(value)}" for label, value in facts.provenance(run).items())
+    yield "\n".join(f"- {label}: {inline(value)}" for label, value in facts.provenance(run).items())
     if spent := facts.spending(run):
-        yield _table(
+        yield table(
             ("Role", "Model", "Input tokens", "Of those, cached", "Output tokens", "Estimated cost"),
             [
                 (s.role, s.model, f"{s.input_tokens:,}", f"{s.cached_tokens:,}", f"{s.output_tokens:,}", s.cost)
@@ -117,22 +117,22 @@ def _provenance(run: Run) -> Iterator[str]:
         )
 
 
-def _inline(text: str) -> str:
+def inline(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", one_line(text)).replace("<", "&lt;")
 
 
 def _prose(text: str) -> str:
     """Our own advice, whose `commands` stay code."""
     parts = re.split(r"(?<!`)(`[^`<]+`)(?!`)", one_line(text))
-    return "".join(part if index % 2 else _inline(f".{part}.")[1:-1] for index, part in enumerate(parts))
+    return "".join(part if index % 2 else inline(f".{part}.")[1:-1] for index, part in enumerate(parts))
 
 
-def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    first, *rest = ("| " + " | ".join(map(_inline, row)) + " |" for row in (head, *rows))
+def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    first, *rest = ("| " + " | ".join(map(inline, row)) + " |" for row in (head, *rows))
     return "\n".join((first, "|" + "---|" * len(head), *rest))
 
 
-def _fenced(text: str, language: str = "text", indent: str = "  ") -> str:
+def fenced(text: str, language: str = "text", indent: str = "  ") -> str:
     """Renderers drop the indent. In the raw file, it keeps output from forging a line such as `Overall: PASS`."""
     fence = "`" * max(3, max(map(len, re.findall("`+", text)), default=0) + 1)
     return "\n".join(indent + line for line in (fence + language, *text.split("\n"), fence))

@@ -28,7 +28,7 @@ _SIDE = 1280
 _EVERY_FRAME_UNTIL, _THEN_EVERY = 90, 0.2
 # A lossy codec never repeats a frame exactly, so frames are compared by the mean colour of their blocks:
 # (the block's side, the change in one channel that is more than noise).
-_CHANGES = ((4, 40), (32, 12))
+_CHANGES = ((2, 140), (8, 40), (32, 12))
 
 
 def main(file: str, format: str, folder: str) -> dict[str, Any]:
@@ -123,7 +123,7 @@ class _Scenes:
         self._last = picture
         blocks = [picture.reduce(side) for side, _ in _CHANGES]
         if self._blocks and not any(
-            new.size != old.size or any(ImageChops.difference(new, old).point(_above(noise)).getbbox() or ())
+            new.size != old.size or ImageChops.difference(new, old).point(_above(noise)).getbbox()
             for new, old, (_, noise) in zip(blocks, self._blocks, _CHANGES, strict=True)
         ):
             return

@@ -172,13 +172,13 @@ def _check_commit(name: str, metadata: str, binding: _Binding) -> None:
     """The name and the metadata are separate claims, so renaming another commit's video does not make it count."""
     head, named = binding.snapshot.commit or "", False
     for text in (name, metadata):
-        found = _SHA.findall(text.lower())[:20]
+        found = [each for each in _SHA.findall(text.lower())[:20] if not binding.snapshot.tree.startswith(each[1])]
         if any(head.startswith(sha) for _, sha in found):
             named = True
             continue
         for label, sha in found:
             # Recorders name their files by hashes of their own, so a file's name alone must lead to a real commit.
-            certain = bool(label) or (text is metadata and len(sha) == len(head) and sha != binding.snapshot.tree)
+            certain = bool(label) or (text is metadata and len(sha) == len(head))
             if certain or _is_commit(sha, binding.workspace):
                 raise Refused(f"is another commit's video: it names {sha[:12]}, and {head[:12]} is being verified")
     if binding.beforehand and not named:

@@ -1,0 +1,60 @@
+"""Lists a worktree's stored runs, and clears old ones."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from skeptic_agents.errors import SkepticError
+from skeptic_agents.journal import Store, load_run
+from skeptic_agents.records import Run
+from skeptic_agents.reports import facts
+from skeptic_agents.reports.text import one_line
+
+
+def entries(store: Store) -> list[dict[str, Any]]:
+    """Newest first. A run that cannot be read is listed as that, and does not hide the others."""
+    found = []
+    for folder in reversed(store.folders()):
+        entry: dict[str, Any] = {"run": folder.name, "date": None, "overall": None, "stop": "unreadable"}
+        entry |= {"complete": False, "iterations": 0, "task": None}
+        if run := _load(folder):
+            entry |= {"date": run.start.date, "overall": run.overall, "stop": run.stop.value, "complete": run.complete}
+            entry |= {"iterations": facts.iterations(run), "task": one_line(run.start.task)}
+        found.append(entry)
+    return found
+
+
+def listing(entries: Sequence[dict[str, Any]]) -> str:
+    rows = [("Run", "Overall", "Stop", "Iterations", "Task")]
+    for each in entries:
+        overall = "-" if not each["overall"] else each["overall"] + ("" if each["complete"] else " (partial)")
+        rows.append((each["run"], overall, each["stop"], str(each["iterations"]), one_line(each["task"] or "", 60)))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def prune(store: Store, keep: int) -> list[str]:
+    """Remove all but the newest `keep` runs, and give their ids. The newest that can still go on is spared."""
+    if not store.folders():
+        return []
+    removed = []
+    with store.lock():
+        modes_seen = {"verify"}
+        for age, folder in enumerate(reversed(store.folders())):
+            run = _load(folder)
+            # `skeptic resume` wants the last wrapped run, and an armed hook the last of its own.
+            needed = run and run.start.mode not in modes_seen and (run.start.mode == "hook" or not run.passed)
+            modes_seen.add(run.start.mode if run else "verify")
+            if age >= keep and not needed:
+                (folder / "journal.jsonl").unlink()  # First, so that a half-removed folder is no longer a run.
+                shutil.rmtree(folder)
+                removed.append(folder.name)
+    return removed
+
+
+def _load(folder: Path) -> Run | None:
+    try:
+        return load_run(folder)
+    except SkepticError:
+        return None
