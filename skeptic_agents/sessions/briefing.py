@@ -32,10 +32,9 @@ def result_room(context_tokens: int) -> int:
     return min(_LARGEST_RESULT, max(_SMALLEST_PIECE, room_for(context_tokens, 0.08)))
 
 
-def brief(case: Case, style: Style, context_tokens: int, frames: bool | Sequence[str] = False) -> str:
-    """The opening prompt, in at most about 60% of the context.
+def brief(case: Case, style: Style, context_tokens: int, frames: bool = False) -> str:
+    """The opening prompt, in at most about 60% of the context. `frames` says that the pictures are attached.
 
-    `frames` is True when the pictures are attached, or their paths for a skeptic that opens them itself.
     Each part has a fixed share, so that the parts that all criteria have in common come out the same for each.
     """
 

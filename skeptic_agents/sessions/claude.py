@@ -1,5 +1,6 @@
 """Claude Code's command line, settings and events."""
 
+import base64
 import json
 import os
 import shlex
@@ -21,7 +22,6 @@ _NO_MENTIONS = ("CLAUDE_CODE_DISABLE_FILE_MENTIONS=1", "CLAUDE_CODE_DISABLE_ATTA
 
 class Claude:
     title = "Claude Code"
-    opens_pictures = True
 
     def __init__(self, model: str | None) -> None:
         self._chosen_home = os.environ.get("CLAUDE_CONFIG_DIR", "")
@@ -38,7 +38,7 @@ class Claude:
         resume = ["--resume", conversation] if conversation else []
         return ["env", "-u", "CLAUDECODE", *self._argv, *allowed, *resume]
 
-    def to_answer(self, question: Question) -> list[str]:
+    def to_answer(self, question: Question) -> tuple[list[str], str]:
         home = question.home
         (home / "settings.json").write_text(json.dumps({**self._settings, "disableAllHooks": True}))
         (home / ".claude.json").write_text(json.dumps(self._account))
@@ -50,7 +50,8 @@ class Claude:
         bare = ["--safe-mode", "--setting-sources", "user", "--strict-mcp-config", "--disable-slash-commands"]
         tools = ["--tools", _TOOLS, "--allowedTools", _TOOLS] if question.tools else ["--tools", ""]
         alone = ["--permission-mode", "dontAsk", "--no-session-persistence", "--system-prompt", question.system]
-        return ["env", "-u", "CLAUDECODE", *variables, *self._argv, *bare, *tools, *alone]
+        argv = ["env", "-u", "CLAUDECODE", *variables, *self._argv, *bare, *tools, *alone]
+        return [*argv, "--input-format", "stream-json"], _message(question)
 
     def hear(self, event: Mapping[str, Any], transcript: Transcript) -> None:
         match event["type"]:
@@ -77,7 +78,17 @@ class Claude:
                 transcript.total = _total(event, transcript.model)
 
     def complete(self, transcript: Transcript, question: Question | None) -> None:
-        """Its events tell everything."""
+        transcript.saw_pictures = bool(question and question.pictures)
+
+
+def _message(question: Question) -> str:
+    """Pictures can only be attached to a prompt that is given as an event."""
+    pictures = [
+        {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": data}}
+        for data in (base64.b64encode(picture).decode() for picture in question.pictures)
+    ]
+    content = [*pictures, {"type": "text", "text": question.prompt}]
+    return json.dumps({"type": "user", "message": {"role": "user", "content": content}}) + "\n"
 
 
 def _picked(file: Path, keys: tuple[str, ...]) -> dict[str, Any]:
@@ -107,8 +118,6 @@ def _record(call: Mapping[str, Any], result: Mapping[str, Any], transcript: Tran
     content, given = result.get("content") or "", call["input"]
     parts = [{"type": "text", "text": content}] if isinstance(content, str) else content
     output = "\n".join(part.get("text") or f"({part['type']})" for part in parts)
-    if any(part["type"] == "image" for part in parts):
-        transcript.pictures.add(given.get("file_path", ""))
     command = given.get("command") or " ".join([call["name"], *map(str, given.values())])
     status = None
     if call["name"] == "Bash":

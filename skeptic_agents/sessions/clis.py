@@ -92,14 +92,14 @@ class _Agent:
         prompt: str,
         meter: Meter,
         tools: bool,
-        pictures: Sequence[Path] = (),
+        pictures: Sequence[bytes] = (),
     ) -> Transcript:
         home = Path(tempfile.mkdtemp(prefix="home-", dir=layer.scratch))
-        question = Question(layer, home, system, tools, pictures, sorted(set(layer.env) - set(view.env)))
+        question = Question(layer, home, system, prompt, tools, pictures, sorted(set(layer.env) - set(view.env)))
         transcript = Transcript()
         with lend(self._cli.login, home) as signed_in:
-            argv = self._cli.to_answer(question)
-            self._call(layer, argv, prompt, meter, transcript, question=question, on_begun=signed_in)
+            argv, stdin = self._cli.to_answer(question)
+            self._call(layer, argv, stdin, meter, transcript, question=question, on_begun=signed_in)
         return transcript
 
 
@@ -146,7 +146,7 @@ class CliSkeptic(_Agent):
     def judge(self, case: Case, lab: Lab) -> Opinion:
         context_tokens = self._settings.context_tokens
         with open_inquiry(case, lab) as inquiry, lab.view.layer(keys=True) as layer:
-            pictures = _lay_out(frames_of(case, context_tokens), layer.scratch)
+            pictures = frames_of(case, context_tokens)
             transcripts: list[Transcript] = []
 
             def ask(system: str, prompt: str) -> str:
@@ -155,19 +155,8 @@ class CliSkeptic(_Agent):
                     inquiry.record(replace(call, stdout=clip(mask(call.stdout), _LONGEST_OUTPUT)))
                 return transcripts[-1].message
 
-            frames = list(map(str, pictures)) if self._cli.opens_pictures else bool(pictures)
-            opinion = judge_by_text(inquiry, ask, context_tokens, style="cli", frames=frames)
-        seen = any(str(picture) in each.pictures for picture in pictures for each in transcripts)
-        return replace(opinion, saw_frames=seen, model=transcripts[-1].model or self.model)
-
-
-def _lay_out(pictures: Sequence[bytes], scratch: Path) -> list[Path]:
-    """The run's folder, where they are stored, cannot be seen from a view."""
-    folder = Path(tempfile.mkdtemp(prefix="frames-", dir=scratch))
-    paths = [folder / f"{number}.png" for number in range(1, len(pictures) + 1)]
-    for path, picture in zip(paths, pictures, strict=True):
-        path.write_bytes(picture)
-    return paths
+            opinion = judge_by_text(inquiry, ask, context_tokens, style="cli", frames=bool(pictures))
+        return replace(opinion, saw_frames=transcripts[-1].saw_pictures, model=transcripts[-1].model or self.model)
 
 
 def _sum(requests: Iterable[Usage]) -> Usage:

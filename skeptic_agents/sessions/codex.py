@@ -32,7 +32,6 @@ _FIND_SKILLS = (
 
 class Codex:
     title = "Codex"
-    opens_pictures = False
 
     def __init__(self, model: str | None) -> None:
         self._home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
@@ -47,7 +46,7 @@ class Codex:
         resume = ["resume", conversation] if conversation else []
         return [*self._argv, *resume, "-"]
 
-    def to_answer(self, question: Question) -> list[str]:
+    def to_answer(self, question: Question) -> tuple[list[str], str]:
         import tomlkit
 
         keys = [provider.get("env_key") for provider in self._settings.get("model_providers", {}).values()]
@@ -69,8 +68,11 @@ class Codex:
             "shell_environment_policy": {"exclude": [*question.secrets, *filter(None, keys), "CODEX_HOME"]},
         }
         (question.home / "config.toml").write_text(tomlkit.dumps(settings), encoding="utf-8")
-        pictures = [f"--image={picture}" for picture in question.pictures]
-        return ["env", f"CODEX_HOME={question.home}", *self._argv, *pictures, "--ignore-rules", "-"]
+        pictures = []
+        for number, picture in enumerate(question.pictures, 1):
+            (question.home / f"{number}.png").write_bytes(picture)
+            pictures.append(f"--image={question.home}/{number}.png")
+        return ["env", f"CODEX_HOME={question.home}", *self._argv, *pictures, "--ignore-rules", "-"], question.prompt
 
     def hear(self, event: Mapping[str, Any], transcript: Transcript) -> None:
         item = event.get("item", {})
@@ -97,7 +99,7 @@ class Codex:
                 transcript.error = event["message"]
 
     def complete(self, transcript: Transcript, question: Question | None) -> None:
-        """The model's name is only in the rollout file."""
+        """Only the rollout file tells the model's name, and whether it took the pictures."""
         transcript.model = self._model or self._settings.get("model")
         home = question.home if question else self._home
         for rollout in home.glob(f"sessions/*/*/*/rollout-*{transcript.conversation}.jsonl"):
@@ -106,7 +108,7 @@ class Codex:
                     if b'"type":"turn_context"' in line and line.endswith(b"\n"):
                         transcript.model = json.loads(line)["payload"].get("model") or transcript.model
                     elif question and b'"type":"input_image"' in line:
-                        transcript.pictures.update(map(str, question.pictures))
+                        transcript.saw_pictures = bool(question.pictures)
 
 
 def _picked(file: Path) -> dict[str, Any]:

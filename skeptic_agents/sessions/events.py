@@ -26,8 +26,7 @@ class Transcript:
     asked: dict[str, Any] = field(default_factory=dict)
     """Tool calls that have no result yet."""
     calls: list[Evidence] = field(default_factory=list)
-    pictures: set[str] = field(default_factory=set)
-    """The paths of those that the model was given."""
+    saw_pictures: bool = False
     requests: dict[str, Usage] = field(default_factory=dict)
     """What each request of this call spent, where the CLI tells as it goes."""
     total: Usage | None = None
@@ -41,8 +40,9 @@ class Question:
     view: View
     home: Path
     system: str
+    prompt: str
     tools: bool
-    pictures: Sequence[Path]
+    pictures: Sequence[bytes]
     secrets: Sequence[str]
     """Variables that the CLI needs, and that the commands it runs must not get."""
 
@@ -51,14 +51,12 @@ class Cli(Protocol):
     title: str
     login: Path
     """The file that the user's login is kept in, if it is kept in a file."""
-    opens_pictures: bool
-    """Its model opens pictures with a tool. Otherwise they are attached to the prompt."""
 
     def to_code(self, conversation: str | None) -> list[str]:
         """The command line for a coder's turn."""
 
-    def to_answer(self, question: Question) -> list[str]:
-        """Furnish the question's home, and give the command line."""
+    def to_answer(self, question: Question) -> tuple[list[str], str]:
+        """Furnish the question's home, and give the command line and its input."""
 
     def hear(self, event: Mapping[str, Any], transcript: Transcript) -> None: ...
 

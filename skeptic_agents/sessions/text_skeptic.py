@@ -1,7 +1,7 @@
 """The judgement of any skeptic that is given a prompt and answers in text."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from skeptic_agents.errors import Outage
 from skeptic_agents.records import Opinion
@@ -20,7 +20,7 @@ _PROBES_A_ROUND = 5
 
 
 def judge_by_text(
-    inquiry: Inquiry, ask: Ask, context_tokens: int, *, style: Style = "text", frames: bool | Sequence[str] = False
+    inquiry: Inquiry, ask: Ask, context_tokens: int, *, style: Style = "text", frames: bool = False
 ) -> Opinion:
     """Ask once, and again only to hand over probes' output or to have an answer corrected."""
     system = instructions(style)

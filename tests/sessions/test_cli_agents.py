@@ -119,9 +119,7 @@ def test_a_skeptics_calls_are_recorded_and_cited_by_their_commands(cli, project,
     (tmp_path / "frame.png").write_bytes(picture.getvalue())
 
     def look(request):
-        ran = run_shell(request, "python -c 'import calc; print(calc.add(2, 5))'; rm calc.py; touch ~/out; exit 4")
-        frames = [word for word in request.prompt.split() if word.endswith("/1.png")]
-        return call("Read", file_path=frames[0]) + ran if cli == "claude" else ran
+        return run_shell(request, "python -c 'import calc; print(calc.add(2, 5))'; rm calc.py; touch ~/out; exit 4")
 
     with ModelServer([look, five_fields(found='[ran: python -c "import calc; print(calc.add(2, 5))"]')]) as server:
         skeptic = make_skeptic(point_at(server, cli, monkeypatch), Settings())
@@ -130,18 +128,18 @@ def test_a_skeptics_calls_are_recorded_and_cited_by_their_commands(cli, project,
     (cited,) = (lab.ledger.evidence[id] for id in opinion.cites)
     assert (opinion.verdict, opinion.saw_frames, opinion.model) == (Verdict.PASS, True, server.requests[0].model)
     assert (cited.kind, cited.status, "7" in cited.stdout.split()) == ("tool", 4, True)
+    assert server.requests[0].images == 1
     assert cited.command.startswith("python -c 'import")
     assert (project.root / "calc.py").exists()
     assert not (Path.home() / "out").exists()
 
 
-def test_claude_has_not_seen_frames_that_it_never_opened(project, tmp_path, monkeypatch):
-    (tmp_path / "frame.png").write_bytes(b"picture")
+def test_a_command_that_was_never_run_cannot_be_cited(project, monkeypatch):
     with ModelServer([five_fields(found="[ran: a command that I never ran]"), five_fields()]) as server:
         skeptic = make_skeptic(point_at(server, "claude", monkeypatch), Settings())
         with open_lab(project) as lab:
-            opinion = skeptic.judge(a_case(lab.ledger, frames=(tmp_path / "frame.png",)), lab)
-    assert (opinion.saw_frames, len(server.requests)) == (False, 2)
+            opinion = skeptic.judge(a_case(lab.ledger), lab)
+    assert (opinion.cites, opinion.saw_frames, len(server.requests)) == (("E1",), False, 2)
 
 
 @each_cli
