@@ -1,7 +1,6 @@
 """What the work started from, and how other people's commits move that."""
 
 import re
-import tempfile
 from pathlib import Path
 
 from skeptic_agents.workspace.git import Git, Repository, joined, split
@@ -75,11 +74,11 @@ def _merged(objects: Objects, base: str, theirs: str) -> str:
     if not fork:
         return base
     ours, entries = _differences(objects.git, fork, base), []
-    with tempfile.TemporaryDirectory(dir=objects.folder) as folder:
+    with objects.workbench() as folder:
         for name, (mode, before, after) in _differences(objects.git, fork, theirs).items():
             blob = after
             if name in ours:
-                blob = _merged_file(objects, Path(folder), ours[name][2], before, after)
+                blob = _merged_file(objects, folder, ours[name][2], before, after)
             entries.append(f"{mode} {blob}\t{name}")
         index = {"GIT_INDEX_FILE": f"{folder}/index"}
         objects.git.using(**index)("read-tree", base)

@@ -5,12 +5,13 @@ import os
 import shutil
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
-from skeptic_agents import paths
+from skeptic_agents import paths, process
 from skeptic_agents.settings import Settings
 from skeptic_agents.workspace import copies, stand_in_git, surroundings
 from skeptic_agents.workspace.git import text_of
@@ -18,7 +19,7 @@ from skeptic_agents.workspace.hiding import listing
 from skeptic_agents.workspace.mounts import Plan
 from skeptic_agents.workspace.project import Workspace
 from skeptic_agents.workspace.sandbox import View
-from skeptic_agents.workspace.supervision import CannotStart
+from skeptic_agents.workspace.supervision import CannotStart, Supervisor
 from skeptic_agents.workspace.views import OpenView, Request, checks_request, in_place_bytecode
 from skeptic_agents.workspace.yards import Yards, temporary_folders
 
@@ -37,6 +38,12 @@ class Bubblewrap:
         self.notes: list[str] = []
         self.coders_git = stand_in_git.CodersGit(workspace, self.notes)
 
+    @cached_property
+    def installation(self) -> dict[Path, bool]:
+        """Whether each part may be written. What the user cannot write needs no mount."""
+        parts = {**surroundings.installation(self.workspace.root), Path(self.program): False}
+        return {path: writable for path, writable in parts.items() if os.access(path, os.W_OK)}
+
     def coder(self) -> AbstractContextManager[View]:
         return self.opened(Request("coder"), _Below())
 
@@ -53,6 +60,18 @@ class Bubblewrap:
                 view = stack.enter_context(self.opened(request, _Below()))
             yield view
 
+    def glance(self, argv: Sequence[str], on_stdout: process.Watcher) -> None:
+        """Run one program among the checks' mounts. With no supervisor to start, it costs a fraction of a view."""
+        with Yards() as yards, contextlib.suppress(PermissionError):
+            builder = _Builder(self, Request("checks"), _Below(), yards)
+            builder.build(bytecode=False)
+            with builder.plan.wrapper(self.program) as (_, mounts):
+                wrapper = [self.program, "--die-with-parent", "--args", "0"]
+                process.run(
+                    [*wrapper, *argv], cwd=self.workspace.root, env=builder.env, timeout=60, on_stdout=on_stdout,
+                    spawn=lambda launch: process.spawn(replace(launch, stdin=mounts)),
+                )  # fmt: skip
+
     def run_in_place(self, reason: str) -> None:
         self.overlay = False
         self.notes.append(f"The checks run in place, and what they write stays: there is no overlay here ({reason}).")
@@ -65,7 +84,9 @@ class Bubblewrap:
                 builder.build()
             except PermissionError as error:
                 raise CannotStart(str(error)) from None
-            with builder.plan.started(self.program) as supervisor:
+            with builder.plan.wrapper(self.program) as (wrapper, mounts):
+                supervisor = Supervisor(wrapper, [mounts])
+            with contextlib.closing(supervisor):
                 root = self.workspace.root
                 yield OpenView(
                     root, builder.scratch, builder.env, True, supervisor, lambda top: self.opened(top, builder.made)
@@ -95,14 +116,14 @@ class _Builder:
         self.env = request.environment(self._root, sandbox.settings)
         self.made = _Below(scratches=[*below.scratches, self.scratch], git=below.git)
 
-    def build(self) -> None:
+    def build(self, *, bytecode: bool = True) -> None:
         if self._overlaid:
             self._overlay_project()
             self._overlay_surroundings()
         elif self._request.party == "layer":
             self._copy_project()
             self._private_temporary_folders()
-        elif self._request.party == "checks":
+        if bytecode and self._request.party == "checks":
             self._distrust_bytecode()
         self._protect_installation()
         for path in self._request.writable:
@@ -126,8 +147,6 @@ class _Builder:
             # What the checks compiled is from other sources than the ones just laid.
             caches = {os.path.join(os.path.dirname(name), "__pycache__") for name in self._request.files}
             copies.white_out(upper, lower, caches)
-        if self._root not in self._below.layers:
-            copies.white_out(upper, lower, self._workspace.bytecode())
 
     def _overlay_surroundings(self) -> None:
         if self._request.party == "layer" and self._request.outside:
@@ -162,7 +181,7 @@ class _Builder:
         """An empty folder, in which the newest entries and any toolchain that lives there can still be read."""
         self.plan.empty(folder)
         needed = [sys.prefix, sys.executable, __file__, *os.get_exec_path(), *surroundings.tool_homes(), self._root]
-        inside = (Path(os.path.realpath(each)) for each in needed)
+        inside = (Path(str(each)).resolve() for each in needed)
         names = {each.relative_to(folder).parts[0] for each in inside if folder in each.parents}
         for name in names.union(sorted(listing(folder), key=lambda name: _age(folder / name))[:100]):
             if not self._is_private(folder / name) and not (folder / name).is_symlink() and folder / name != self._root:
@@ -186,6 +205,10 @@ class _Builder:
             self.plan.bind(self._root / name, self._root / name, writable=False)
 
     def _distrust_bytecode(self) -> None:
+        if self._overlaid:
+            *lower, upper = self.made.layers[self._root]
+            copies.white_out(upper, lower, self._workspace.bytecode())
+            return
         self.env |= in_place_bytecode(self._workspace, self.scratch)
         for name in self._workspace.bytecode():
             if name.endswith(".pyc"):
@@ -203,10 +226,9 @@ class _Builder:
         return nearest if nearest in self.made.layers else None
 
     def _protect_installation(self) -> None:
-        fixed, loose = surroundings.installation(self._root)
-        for path in (*loose, *fixed, Path(self._sandbox.program)) if self._request.outside else ():
-            if not self._thrown_away(path) and os.access(path, os.W_OK):
-                self.plan.bind(path, path, writable=path in loose)
+        for path, writable in self._sandbox.installation.items() if self._request.outside else ():
+            if not self._thrown_away(path):
+                self.plan.bind(path, path, writable=writable)
                 self._pin(path)
 
     def _pin(self, path: Path) -> None:
@@ -242,7 +264,7 @@ class _Builder:
             for path in hidden:
                 self.plan.empty(path) if path.is_dir() else self._blank(path.resolve())
             return
-        fixed = surroundings.installation(self._root)[0]
+        fixed = self._sandbox.installation
         mounted = [*self._hiding.folders, self._hiding.state, *self._yards.grounds, *fixed, *self._request.writable]
         if self._request.outside:
             carried = stand_ins.carried(self._workspace.state, folder, self._hiding, mounted, self._sandbox.notes)
@@ -266,6 +288,8 @@ class _Builder:
 
     def _hide_git(self) -> None:
         common, party = self._workspace.repository.common, self._request.party
+        if not self._workspace.repository.exists:
+            return
         shown = self.made.git = self._below.git if party == "layer" else stand_in_git.shown(self._workspace)
         if not shown:
             if self._overlaid and not self._thrown_away(common):

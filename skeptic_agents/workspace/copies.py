@@ -18,12 +18,16 @@ Files = Mapping[str, bytes | None]
 
 def white_out(upper: Path, lower: Sequence[Path], names: Iterable[str]) -> None:
     """Have an overlay say that these paths do not exist, even if they come to exist below."""
+    by_folder: dict[str, list[str]] = {}
     for name in sorted(names):
-        folder = os.path.dirname(name)
-        if any((each / folder).is_dir() for each in lower) and not os.path.lexists(upper / name):
-            with contextlib.suppress(NotADirectoryError, FileExistsError):  # Its folder is whited out already.
-                _mirror_folders(upper, lower, name)
-                os.mknod(upper / name, stat.S_IFCHR, 0)
+        by_folder.setdefault(os.path.dirname(name), []).append(name)
+    for folder, inside in by_folder.items():
+        if any(os.path.isdir(f"{each}/{folder}") for each in lower):
+            with contextlib.suppress(NotADirectoryError, FileExistsError):  # The folder is whited out already.
+                _mirror_folders(upper, lower, inside[0])
+                for name in inside:
+                    with contextlib.suppress(FileExistsError):
+                        os.mknod(f"{upper}/{name}", stat.S_IFCHR, 0)
 
 
 def lay_over(upper: Path, lower: Sequence[Path], files: Files, modes: Mapping[str, int] | None = None) -> None:

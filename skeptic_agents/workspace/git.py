@@ -85,6 +85,11 @@ class Repository:
         self.git = Git(root, {"GIT_DIR": str(self.folder), "GIT_WORK_TREE": str(root)})
 
     @cached_property
+    def exists(self) -> bool:
+        """Views work on a plain folder too."""
+        return os.path.isfile(self.folder / "HEAD")
+
+    @cached_property
     def algorithm(self) -> str:
         return "sha256" if re.search(r"(?im)^\s*objectformat\s*=\s*sha256", text_of(self.common / "config")) else "sha1"
 
@@ -127,7 +132,7 @@ def find_root(cwd: Path | str) -> Path:
 
 
 def is_repository(folder: Path) -> bool:
-    return os.path.lexists(folder / ".git") and os.path.isfile(Repository(folder).folder / "HEAD")
+    return os.path.lexists(folder / ".git") and Repository(folder).exists
 
 
 def split(output: bytes) -> list[str]:
@@ -144,6 +149,15 @@ def text_of(file: Path) -> str:
         return os.fsdecode(file.read_bytes()) if file.is_file() else ""
     except OSError:
         return ""
+
+
+def stamp_of(file: Path) -> tuple[int, ...]:
+    """Changes whenever the file does."""
+    try:
+        about = file.stat()
+    except OSError:
+        return ()
+    return about.st_mtime_ns, about.st_ctime_ns, about.st_size, about.st_ino
 
 
 def _pointed_at(file: Path, label: str) -> Path | None:

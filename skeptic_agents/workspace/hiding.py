@@ -36,18 +36,17 @@ class Hiding:
         self.held_out = _spellings(root / paths.HIDDEN)
         self.reports = _spellings(root / report) if report else ()
         self.state = Path(paths.state_home())
-        named = (root / name for name in (paths.CRITERIA, paths.SETTINGS, *files))
+        named = (root / paths.CRITERIA, root / paths.SETTINGS, *(root / file for file in files))
         every = {*(each for file in named for each in _spellings(file)), *self.held_out, *self.reports}
         # The repository's other worktrees hold the same files.
         inside = self.relative(every)
         every |= {other / name for other in worktrees for name in inside if os.path.lexists(other / name)}
         # A device or a pipe (`--report /dev/stdout`) is not a stored file.
-        self.paths = tuple(sorted(each for each in every if each.parts[1:2] not in (("dev",), ("proc",)) or
-                                  each.is_relative_to("/dev/shm")))  # fmt: skip
+        self.paths = tuple(sorted(each for each in every if not re.match("/proc/|/dev/(?!shm/)", str(each))))
         self.folders: dict[Path, tuple[str, ...]] = {}
         for path in self.paths:
             self.folders[path.parent] = (*self.folders.get(path.parent, ()), path.name)
-        self.pattern = re.compile(f"({'|'.join(self.patterns())})(/|$)", re.DOTALL)
+        self._places = [(os.path.join(path.parent, ""), path.name, path.stem) for path in self.paths]
 
     def patterns(self, *, held_out: bool = True) -> list[str]:
         """A regular expression for each hidden path and its copies."""
@@ -62,7 +61,13 @@ class Hiding:
 
     def covers(self, path: Path | str) -> bool:
         """`path` is absolute, or relative to the project's root."""
-        return bool(self.pattern.match(os.path.join(self.root, path)))
+        whole = os.path.join(self.root, path)
+        for folder, name, stem in self._places:
+            entry = whole[len(folder) :].partition("/")[0] if whole.startswith(folder) else ""
+            # The pattern is slow to compile, and most runs never need it.
+            if entry == name or (stem in entry and re.fullmatch(name_pattern(name), entry)):
+                return True
+        return f"{whole}/".startswith(f"{self.state}/")
 
     def present(self) -> list[Path]:
         """The hidden files and folders that exist now, copies included."""
@@ -70,7 +75,8 @@ class Hiding:
 
     def foreseen(self, folder: Path) -> list[Path]:
         """What is present, and what saving one of the files may leave beside it."""
-        copies = {form.format(name) for name in self.folders[folder] for form in ("{}", *_USUAL_COPIES)}
+        files = (name for name in self.folders[folder] if os.path.isfile(folder / name))
+        copies = {*self.folders[folder], *(form.format(name) for name in files for form in _USUAL_COPIES)}
         present = {name for name in listing(folder) if self.covers(folder / name)}
         return [folder / name for name in sorted(copies | present) if len(os.fsencode(name)) < 256]
 

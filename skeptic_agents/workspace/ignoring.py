@@ -12,7 +12,7 @@ from pathlib import Path
 from skeptic_agents.workspace.git import Repository, split, text_of
 from skeptic_agents.workspace.objects import replace
 
-_BY_PRODUCT = re.compile(
+_BY_PRODUCT = (
     r"(^|/)(__pycache__|node_modules|bower_components|\.?venv[^/]*|\.?env|\.env\.[^/]*|\.envrc|\.direnv|site-packages"
     r"|\.[a-z_]*cache|\.hypothesis|\.tox|\.nox|\.eggs|[^/]*\.egg-info|\.coverage[^/]*|coverage|coverage\.xml|htmlcov"
     r"|\.nyc_output|build|_build|dist|out|target|\.next|\.nuxt|\.turbo|\.svelte-kit|\.gradle|\.terraform|test-results"
@@ -41,7 +41,7 @@ class Habits:
 
 def is_by_product(path: str) -> bool:
     """A cache, build output, installed packages or an editor's own files."""
-    return bool(_BY_PRODUCT.search(path))
+    return bool(re.search(_BY_PRODUCT, path))
 
 
 def habits_of(repository: Repository, file: Path, *, vouch: bool = False) -> Habits:

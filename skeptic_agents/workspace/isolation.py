@@ -1,8 +1,10 @@
 """Chooses a sandbox, and proves from inside it that the hidden files cannot be read."""
 
 import os
+import shlex
 import shutil
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -16,7 +18,7 @@ from skeptic_agents.workspace.hiding import listing
 from skeptic_agents.workspace.in_place import Advisory
 from skeptic_agents.workspace.mounts import confinement
 from skeptic_agents.workspace.project import Workspace
-from skeptic_agents.workspace.sandbox import Sandbox, View, run_in
+from skeptic_agents.workspace.sandbox import Sandbox, run_in
 from skeptic_agents.workspace.yards import Mounts
 
 INSTALL = "Install bubblewrap 0.11 or later (`apt install bubblewrap`, `dnf install bubblewrap`)."
@@ -24,8 +26,8 @@ _ALLOW = (
     "Allow it to make user namespaces: on Ubuntu, with an AppArmor profile for bwrap; in a container, with "
     "`--security-opt seccomp=unconfined --security-opt systempaths=unconfined`."
 )
-# The first file must be readable: a view in which nothing runs proves nothing.
-_PEEK = 'cat -- "$0" || exit; for f; do case $f in /*) head -c 4096 -- "$f";; *) git cat-file blob "$f";; esac; done'
+# The last word goes through the same program: a view in which nothing can be read proves nothing.
+_PEEK = "head -c 4096 -- {files}; printf '%s\\n' {objects} | git cat-file --batch; echo {done} | head -c 4096"
 
 
 @dataclass(frozen=True)
@@ -80,9 +82,12 @@ def prove(sandbox: Sandbox, workspace: Workspace, settings: Settings, *, coder: 
         return Proof("advisory", tuple(warnings))
     if isinstance(sandbox, Advisory) and sandbox.why:
         why = sandbox.why
+    elif isinstance(sandbox, Bubblewrap) and not coder and not _leak(sandbox.glance, workspace, coder=False):
+        why = ""
     else:
         with sandbox.coder() if coder else sandbox.checks() as view:
-            why = _leak(view, workspace, coder=coder) or (_weak_spot(workspace) if coder else "")
+            why = _leak(lambda argv, sink: run_in(view, argv, timeout=60, on_stdout=sink), workspace, coder=coder)
+        why = why or (_weak_spot(workspace) if coder else "")
     if not why:
         return Proof("enforced", tuple(warnings))
     who = "the coder" if coder else "the checks"
@@ -91,30 +96,27 @@ def prove(sandbox: Sandbox, workspace: Workspace, settings: Settings, *, coder: 
     return Proof("advisory", (f"Isolation is advisory, so {who} can read the criteria: {why}", *warnings))
 
 
-def _leak(view: View, workspace: Workspace, *, coder: bool) -> str:
+def _leak(run: Callable[[list[str], process.Watcher], object], workspace: Workspace, *, coder: bool) -> str:
     """What could be read, and what to do about it."""
-    control, canary = view.scratch / "control", workspace.objects.folder / f"canary-{os.urandom(4).hex()}"
-    secrets = {}
+    done, canary = os.urandom(16).hex(), workspace.objects.folder / f"canary-{os.urandom(4).hex()}"
+    secrets, seen = {}, bytearray()
     try:
-        for file in (control, canary):
-            file.write_text(os.urandom(16).hex())
+        canary.write_text(os.urandom(16).hex())
         for path in (canary, *workspace.hiding.present()):
             if path.is_dir() and coder:
                 path = next((file for file in sorted(path.rglob("*")) if file.is_file() and file.stat().st_size), path)
             if path.is_file() and os.access(path, os.R_OK):
                 with path.open("rb") as opened:
                     secrets[path] = opened.read(4096).strip()
-        staged = [f":{name}" for name in workspace.hiding.relative(secrets)]
-        seen = bytearray()
-        argv = ["/bin/sh", "-c", _PEEK, str(control), *map(str, secrets), *staged]
-        done = run_in(view, argv, timeout=60, on_stdout=seen.extend)
-        if not seen.startswith(control.read_bytes()) or done.timed_out:
-            return f"the canary could not be tried ({done.stderr.strip()}). Run `skeptic doctor`."
-        del seen[:32]
+        in_git = [f"{where}:{name}" for name in workspace.hiding.relative(secrets) for where in ("", "HEAD")]
+        script = _PEEK.format(files=shlex.join(map(str, secrets)), objects=shlex.join(in_git), done=done)
+        run(["/bin/sh", "-c", script], seen.extend)
     finally:
         canary.unlink(missing_ok=True)
-        control.unlink(missing_ok=True)
-    read = [path for path, content in secrets.items() if content and content in seen]
+    if not seen.rstrip().endswith(done.encode()):
+        return "the program that tries the canary did not run to its end in the sandbox. Run `skeptic doctor`."
+    # A few characters can turn up by chance, in the names that are printed.
+    read = [path for path, content in secrets.items() if len(content) >= 16 and content in seen]
     if not read:
         return ""
     what = "a canary among the stored runs" if read[-1] == canary else read[-1]

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from skeptic_agents.workspace.hiding import listing
-from skeptic_agents.workspace.supervision import Supervisor
 
 # Root keeps what it needs to own files and to run a server as another user. With the rest it could unmount a mask
 # (SYS_ADMIN), read the disk (MKNOD, DAC_READ_SEARCH) or trace the supervisor (SYS_PTRACE).
@@ -62,11 +61,9 @@ class Plan:
             yield from words
 
     @contextlib.contextmanager
-    def started(self, bwrap: str) -> Iterator[Supervisor]:
-        # From a file, since there can be more than a command line holds.
+    def wrapper(self, bwrap: str) -> Iterator[tuple[list[str], int]]:
+        """The command line, and the file from which it reads the mounts: there can be more than a line holds."""
         with open(os.memfd_create("mounts"), "w+b") as file:
             file.write(b"".join(os.fsencode(str(word)) + b"\0" for word in self._arguments()))
             file.seek(0)
-            supervisor = Supervisor([bwrap, "--args", str(file.fileno())], [file.fileno()])
-        with contextlib.closing(supervisor):
-            yield supervisor
+            yield [bwrap, "--args", str(file.fileno())], file.fileno()

@@ -5,6 +5,7 @@ import fcntl
 import hashlib
 import os
 import re
+import shutil
 import threading
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -54,6 +55,16 @@ class Objects:
     @property
     def empty_tree(self) -> str:
         return self.name_of("tree", b"")
+
+    @contextlib.contextmanager
+    def workbench(self) -> Iterator[Path]:
+        """A folder for the length of one job."""
+        folder = self.folder / f"tmp_{os.urandom(6).hex()}"
+        folder.mkdir()
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
 
     def name_of(self, kind: str, content: bytes) -> str:
         return hashlib.new(self.repository.algorithm, _framed(kind, content)).hexdigest()

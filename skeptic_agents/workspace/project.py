@@ -2,11 +2,10 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from skeptic_agents import paths, process
+from skeptic_agents import paths
 from skeptic_agents.errors import UsageError
 from skeptic_agents.records import FileChange, Snapshot
 from skeptic_agents.workspace import bases
@@ -14,7 +13,7 @@ from skeptic_agents.workspace.git import Git, Repository, joined, split, text_of
 from skeptic_agents.workspace.hiding import Hiding, listing
 from skeptic_agents.workspace.ignoring import is_by_product
 from skeptic_agents.workspace.objects import Objects, locked
-from skeptic_agents.workspace.snapshots import Index
+from skeptic_agents.workspace.snapshots import Index, Look
 
 _RENAMES = ("-M", "-l2000")
 
@@ -36,8 +35,8 @@ class Workspace:
         self._index = Index(
             self.objects, self.repository, self.hiding.relative([*self.hiding.reports, self.hiding.state])
         )
+        self._look: Look | None = None
         self._visible_trees: dict[str, str] = {}
-        self._indexed = False
 
     def is_hidden(self, relative_path: str) -> bool:
         return self.hiding.covers(relative_path)
@@ -48,8 +47,8 @@ class Workspace:
 
             carry_all_back(self.state)
         with locked(self.objects.folder):
-            tree, head = self._index.take()
-        self._indexed = True
+            look = self._look = self._index.take()
+        tree, head = look.tree, look.head
         work, committed = self._visible(tree, head[1] if head else self.objects.empty_tree)
         if head:
             self._visible_trees[head[0]] = committed
@@ -145,22 +144,25 @@ class Workspace:
         text = (self.objects.git.attempt(*search, stdin=joined(lines, "\n")) or b"").decode(errors="replace")
         return {word for word in wanted if all(line in text for line in word.split("\n"))}
 
-    def _indexed_git(self) -> Git:
-        if not self._indexed:
+    def _last_look(self) -> Look:
+        if not self._look:
             self.snapshot()
-        return self._index.git
-
-    def _ignored(self) -> list[str]:
-        """Ignored files on disk. A folder that is ignored whole ends with a slash."""
-        return split(self._indexed_git()("ls-files", "-zoi", "--exclude-standard", "--directory"))
+        assert self._look
+        return self._look
 
     def bytecode(self) -> list[str]:
-        """The project's own compiled Python, which could run in place of its source. Installed packages keep theirs."""
-        git = self._indexed_git()
-        passes = (self._ignored, lambda: split(git("ls-files", "-z", "*__pycache__/*")))
-        ignored, tracked = process.concurrently(lambda each: each(), passes, 2)
-        inner = (name + each for name in ignored if name.endswith("/") for each in ("__init__.pyc", "__pycache__/"))
-        names = [*ignored, *tracked, *(name for name in inner if os.path.lexists(self.root / name))]
+        """The project's own compiled Python as of the last snapshot, which could run in place of its source.
+
+        Installed packages keep theirs.
+        """
+        if not self.repository.exists:
+            return []
+        look = self._last_look()
+        names = [*look.ignored, *look.compiled]
+        inner = (
+            name + each for name in look.ignored if name.endswith("/") for each in ("__init__.pyc", "__pycache__/")
+        )
+        names += [name for name in inner if os.path.lexists(self.root / name)]
         found = {
             match[0].rstrip("/") for name in names if (match := re.match(r"(?s)(.*?/)??__pycache__/|.*\.pyc$", name))
         }
@@ -170,10 +172,10 @@ class Workspace:
 
     def newly_ignored(self, base: str, tree: str) -> tuple[str, ...]:
         """Files on disk, and not in `tree`, that neither the base's .gitignore files nor the person's rules cover."""
-        candidates = [name for name in self._ignored() if self._may_matter(name)]
+        candidates = [name for name in self._last_look().ignored if self._may_matter(name)]
         if not candidates:
             return ()
-        with tempfile.TemporaryDirectory(dir=self.objects.folder) as folder:
+        with self.objects.workbench() as folder:
             rules = {str(up / ".gitignore") for name in candidates for up in Path(name).parents}
             for name, content in self.read(base, rules).items():
                 Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
@@ -182,7 +184,7 @@ class Workspace:
             own = habits.rules if habits.vouched else text_of(Path(habits.rules_file)).splitlines()
             with open(Path(folder, ".git-rules"), "wb") as file:
                 file.write(joined(own, "\n"))
-            git = Git(Path(folder), {**self.objects.own.env, "GIT_WORK_TREE": folder})
+            git = Git(folder, {**self.objects.own.env, "GIT_WORK_TREE": "."})
             check = ("-c", f"core.excludesFile={file.name}", "check-ignore", "--no-index", "-z", "--stdin")
 
             def uncovered(names: list[str]) -> list[str]:

@@ -26,14 +26,13 @@ class Seatbelt(Advisory):
     def _confine(self, request: Request, root: Path, scratch: Path, yards: Yards, env: dict[str, str]) -> list[str]:
         """Of two rules that match, the later wins."""
         workspace, hiding = self.workspace, self.workspace.hiding
-        fixed, loose = surroundings.installation(workspace.root)
+        installation = surroundings.installation(workspace.root)
         private = [*surroundings.private_folders(workspace), *yards.grounds]
         private += [] if request.party == "coder" or request.keys else surroundings.logins()
         own = [scratch, *([root.parent] if root != workspace.root else [])]
         rules = ["(version 1)", "(allow default)"]
-        rules += _rule("deny", "file-write*", "subpath", fixed)
-        rules += _rule("allow", "file-write*", "subpath", loose)
-        rules += _rule("deny", "file-write*", "subpath", [each for each in fixed if set(each.parents) & set(loose)])
+        for path, writable in installation.items():
+            rules += _rule("allow" if writable else "deny", "file-write*", "subpath", [path])
         if not request.outside:
             env |= surroundings.private_caches(scratch)
             rules += ["(deny file-write*)", *_rule("allow", "file-write*", "subpath", ["/dev", *request.writable])]
@@ -50,7 +49,7 @@ class Seatbelt(Advisory):
         patterns = [f"^{pattern}(/|$)" for pattern in hiding.patterns(held_out=request.party == "coder")]
         rules += _rule("deny", _USE, "regex", patterns) + _rule("deny", _USE, "subpath", private)
         # Renaming a folder above a hidden file would carry it out from under its rule.
-        above = {up for path in (*hiding.paths, *private, *fixed) for up in path.parents}
+        above = {up for path in (*hiding.paths, *private, *installation) for up in path.parents}
         rules += _rule("deny", "file-write-unlink", "literal", sorted(above))
         rules += _rule("allow", "file-read-data", "subpath", readable) + _rule("allow", _USE, "subpath", own)
         return [self._program, "-p", "\n".join(rules)]

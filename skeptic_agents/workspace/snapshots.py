@@ -4,14 +4,14 @@ import hashlib
 import json
 import os
 import stat
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
-from skeptic_agents import process
 from skeptic_agents.errors import Outage
-from skeptic_agents.workspace.git import Git, Repository, is_repository, joined, split, text_of
+from skeptic_agents.workspace.git import Git, Repository, is_repository, joined, split, stamp_of, text_of
 from skeptic_agents.workspace.hiding import glob_escaped
 from skeptic_agents.workspace.ignoring import Habits, believed_rules, habits_of
 from skeptic_agents.workspace.objects import Objects, borrowing, replace
@@ -22,13 +22,26 @@ _LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize
 
 @dataclass
 class _Memo:
-    """What the index holds, so that an unchanged tree costs two read-only passes."""
+    """What the index holds, so that an unchanged tree costs one pass."""
 
     seed: str = ""
     tree: str = ""
     gone: list[str] = field(default_factory=list)
     """Tracked files that are not on disk. An ignore rule may cover one, so nothing else would see it come back."""
     nested: dict[str, str] = field(default_factory=dict)
+    staged: list[str] = field(default_factory=list)
+    staged_at: str = ""
+    compiled: list[str] = field(default_factory=list)
+
+
+class Look(NamedTuple):
+    tree: str
+    head: tuple[str, str] | None
+    """HEAD's commit and tree."""
+    ignored: list[str]
+    """A folder that is ignored whole ends with a slash."""
+    compiled: list[str]
+    """Bytecode that is tracked, or is in an inner repository."""
 
 
 class Index:
@@ -39,6 +52,7 @@ class Index:
         self._repository = repository
         self._root = repository.root
         self._left_out = left_out
+        self._bytecode_inside: list[str] = []
         self._name = hashlib.sha256(os.fsencode(repository.root)).hexdigest()[:16]
 
     def _file(self, kind: str) -> Path:
@@ -65,68 +79,83 @@ class Index:
     def git(self) -> Git:
         return self._own.using(**borrowing(self._repository))
 
-    def take(self) -> tuple[str, tuple[str, str] | None]:
-        """The tree on disk, and HEAD's commit and tree. The caller holds the store's lock."""
+    def take(self) -> Look:
+        """The caller holds the store's lock."""
         rules = [*believed_rules(self._repository, self.habits), *(f"/{glob_escaped(n)}" for n in self._left_out)]
         if text_of(self._file("ignore")) != "\n".join(rules):
             replace(self._file("ignore"), "\n".join(rules))
         stored = text_of(self._file("memo")) if self._file("index").exists() else ""
         memo = _Memo(**json.loads(stored or "{}"))
-        head, staged, changed = self._look(bool(memo.seed))
-        seed = hashlib.sha256(ascii((head, staged, rules, self.habits, self._left_out)).encode()).hexdigest()
+        head = self._repository.head()
+        self._note_staged(memo, head)
+        seed = hashlib.sha256(ascii((head, memo.staged, rules, self.habits, self._left_out)).encode()).hexdigest()
+        seen = self._status(memo.tree) if seed == memo.seed else None
         afresh = (
-            seed != memo.seed
-            or any(os.path.basename(name) in (".gitignore", ".gitattributes") for name in changed)
+            not seen
+            or any(os.path.basename(name) in (".gitignore", ".gitattributes") for name in seen[0])
             or any(os.path.lexists(self._root / name) for name in memo.gone)
         )
-        if afresh:
-            memo = self._seed(seed, head)
-            changed = [*self._modified(), *self._untracked(), *staged]
-        files, links = self._sorted(changed, memo)
-        if afresh or files or links:
+        if afresh or not seen:
+            self._seed(memo, seed, head)
+            seen = self._status(head[1] if head else self._objects.empty_tree, strict=True) or ([], [])
+        changed, ignored = seen
+        self._bytecode_inside = []
+        files, entries = self._sorted([*changed, *(memo.staged if afresh else ())], memo)
+        if afresh or files or entries:
             self._begin_writing()
-            self._update(files, links, head)
+            self._update(files, entries, head)
             memo.tree = self._own("write-tree", "--missing-ok").decode().strip()
-            replace(self._file("memo"), json.dumps(asdict(memo)))
-        return memo.tree, head
+        if afresh or files or entries or json.dumps(vars(memo)) != stored:
+            replace(self._file("memo"), json.dumps(vars(memo)))
+        return Look(memo.tree, head, ignored, [*memo.compiled, *self._bytecode_inside])
 
-    def _look(self, seeded: bool) -> tuple[tuple[str, str] | None, list[str], list[str]]:
-        head: list[tuple[str, str] | None] = []
-
-        def staged() -> list[str]:
-            head.append(self._repository.head())
+    def _note_staged(self, memo: _Memo, head: tuple[str, str] | None) -> None:
+        """New files in the user's index are tracked even if ignored. Nothing else in that index is believed."""
+        stamp = f"{head} {stamp_of(self._repository.folder / 'index')}"
+        if stamp != memo.staged_at:
             added = ("--cached", "--name-only", "-z", "--diff-filter=A", "--ignore-submodules=all")
-            since = head[0][1] if head[0] else self._objects.empty_tree
-            return split(self._repository.git.attempt("diff-index", *added, since) or b"")
+            listed = self._repository.git.attempt("diff-index", *added, head[1] if head else self._objects.empty_tree)
+            memo.staged, memo.staged_at = split(listed or b""), stamp
 
-        passes: list[Callable[[], list[str]]] = [staged, self._modified, self._untracked] if seeded else [staged]
-        added, *changed = process.concurrently(lambda each: each(), passes, len(passes))
-        return head[0], added, [name for names in changed for name in names]
-
-    def _modified(self) -> list[str]:
+    def _status(self, indexed: str, *, strict: bool = False) -> tuple[list[str], list[str]] | None:
+        """What differs from the index, and what is ignored, in one pass."""
+        # With HEAD at the index's own tree, git has nothing to compare on that side.
+        replace(self._objects.folder / "HEAD", self._objects.commit(indexed, (), "The index") + "\n")
+        self._file("index.lock").unlink(missing_ok=True)
         # git would look into a submodule by running there, under that repository's own settings.
-        found = split(self.git.attempt("diff-files", "--name-only", "-z", "--ignore-submodules=all") or b"\0")
-        absent = set(self.habits.left_out)
-        return [name for name in found if name not in absent or os.path.lexists(self._root / name)]
-
-    def _untracked(self) -> list[str]:
-        return split(self.git("ls-files", "-z", "--others", "--exclude-standard"))
+        status = (
+            "status",
+            "--porcelain",
+            "-z",
+            "-uall",
+            "--ignored=matching",
+            "--ignore-submodules=all",
+            "--no-renames",
+        )
+        git = self.git.using(GIT_OPTIONAL_LOCKS="1")
+        if (output := git(*status) if strict else git.attempt(*status)) is None:
+            return None
+        entries, absent = split(output), set(self.habits.left_out)
+        changed = (entry[3:] for entry in entries if entry[1] != "!" and not (entry[1] == "D" and entry[3:] in absent))
+        return list(changed), [entry[3:] for entry in entries if entry[1] == "!"]
 
     def _begin_writing(self) -> None:
         """Whatever stops us from here on, the next snapshot starts afresh."""
         self._file("memo").unlink(missing_ok=True)
         self._file("index.lock").unlink(missing_ok=True)
 
-    def _seed(self, seed: str, head: tuple[str, str] | None) -> _Memo:
+    def _seed(self, memo: _Memo, seed: str, head: tuple[str, str] | None) -> None:
         """Start from HEAD, which brings in files that are tracked although ignored. File times are kept."""
         self._begin_writing()
-        tree = head[1] if head else self._objects.empty_tree
+        tree = head[1] if head else self._objects.write("tree", b"")
         if self.git.attempt("read-tree", "--reset", "-i", tree) is None:
             self._file("index").unlink(missing_ok=True)
             self.git("read-tree", tree)
-        self.git.attempt("update-index", "-q", "--ignore-submodules", "--refresh")
-        entries = (entry for entry in split(self.git("ls-files", "-sz")) if entry.startswith(_GITLINK))
-        return _Memo(seed, nested={entry.split("\t", 1)[1]: entry.split()[1] for entry in entries})
+        entries = split(self.git("ls-files", "-sz"))
+        memo.seed, memo.tree, memo.gone = seed, "", []
+        memo.nested = {entry.split("\t", 1)[1]: entry.split()[1] for entry in entries if entry.startswith(_GITLINK)}
+        tracked = (entry.split("\t", 1)[1] for entry in entries if "__pycache__/" in entry)
+        memo.compiled = [name for name in (*tracked, *memo.staged) if "__pycache__/" in name]
 
     def _sorted(self, changed: list[str], memo: _Memo) -> tuple[list[str], list[str]]:
         """The files to hash, and the index entries to set outright. The memo is brought up to date."""
@@ -164,8 +193,11 @@ class Index:
         repository = Repository(self._root / name)
         if repository.algorithm != self._repository.algorithm:
             raise Outage(f"{name} is a repository with another kind of hash. Add it to .gitignore, or move it out.")
-        tree, head = Index(self._objects, repository).take()
-        return head[0] if head and head[1] == tree else tree
+        look = Index(self._objects, repository).take()
+        self._bytecode_inside += [
+            f"{name}/{each}" for each in (*look.ignored, *look.compiled) if "__pycache__/" in each
+        ]
+        return look.head[0] if look.head and look.head[1] == look.tree else look.tree
 
     def _update(self, files: list[str], entries: list[str], head: tuple[str, str] | None) -> None:
         pointers = self._unchanged_in_lfs(files, head[1]) if head and files else {}

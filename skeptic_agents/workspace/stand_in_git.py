@@ -16,7 +16,7 @@ from pathlib import Path
 
 from skeptic_agents import process
 from skeptic_agents.workspace.bases import default_branches
-from skeptic_agents.workspace.git import Git, joined, split, text_of
+from skeptic_agents.workspace.git import Git, joined, split, stamp_of, text_of
 from skeptic_agents.workspace.hiding import listing
 from skeptic_agents.workspace.objects import bare_config, locked, replace, write_loose
 from skeptic_agents.workspace.project import Workspace
@@ -54,11 +54,8 @@ def _refs(workspace: Workspace) -> str:
 def _state_of_git(workspace: Workspace, refs: str) -> str:
     """Changes whenever git may have come to hold something new."""
     repository = workspace.repository
-    stamps = []
-    for file in (repository.folder / "index", repository.folder / "HEAD", repository.common / "config"):
-        with contextlib.suppress(OSError):
-            stamps.append((file.stat().st_mtime_ns, file.stat().st_ctime_ns, file.stat().st_size))
-    return _digest(refs, stamps, workspace.hiding.paths)
+    files = (repository.folder / "index", repository.folder / "HEAD", repository.common / "config")
+    return _digest(refs, list(map(stamp_of, files)), workspace.hiding.paths)
 
 
 def _digest(*parts: object) -> str:
@@ -67,6 +64,8 @@ def _digest(*parts: object) -> str:
 
 def shown(workspace: Workspace, *, always: bool = False) -> Shown | None:
     """None where git holds no hidden file, and the real `.git` can be shown."""
+    if not workspace.repository.exists:
+        return None
     home = workspace.objects.folder / "shown"
     home.mkdir(exist_ok=True)
     refs = _refs(workspace)

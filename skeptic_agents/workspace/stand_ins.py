@@ -91,7 +91,7 @@ def carried(
         made = not folder.exists()
         folder.mkdir(exist_ok=True)
         bound = fill(home / "files", folder, hiding, mounted)
-        manifest = _Manifest(str(folder), hiding.pattern.pattern, bound, {}, made)
+        manifest = _Manifest(str(folder), f"({'|'.join(hiding.patterns())})(/|$)", bound, {}, made)
         for name, about, _ in _walk(home / "files", manifest):
             manifest.stamps[name] = _stamp(about), _stamp_at(folder / name)
         replace(home / "manifest", json.dumps(asdict(manifest)))

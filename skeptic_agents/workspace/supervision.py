@@ -12,6 +12,7 @@ import sys
 import threading
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from skeptic_agents import process
 from skeptic_agents.errors import Outage
@@ -43,7 +44,7 @@ class Supervisor:
                 [*wrapper, *script],
                 cwd="/",
                 env=env,
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
                 pass_fds=descriptors,
@@ -60,8 +61,9 @@ class Supervisor:
     def spawn(self, launch: process.Launch) -> process.Child:
         number = next(self._numbers)
         status, status_end = os.pipe()
-        argv, env = [os.fsencode(word) for word in launch.argv], dict(launch.env)
-        request = ("start", number, [os.fsdecode(word) for word in argv], str(launch.cwd), env, launch.terminal)
+        # As bytes: the supervisor has no locale to decode them in.
+        env = {os.fsencode(name): os.fsencode(value) for name, value in launch.env.items()}
+        request = ("start", number, list(map(os.fsencode, launch.argv)), bytes(launch.cwd), env, launch.terminal)
         try:
             if not self.ask(request, (launch.stdin, launch.stdout, launch.stderr, status_end)):
                 os.close(status)
@@ -70,7 +72,7 @@ class Supervisor:
             os.close(status_end)
         return _Command(self, number, status)
 
-    def ask(self, request: tuple[object, ...], descriptors: Sequence[int] = ()) -> bool:
+    def ask(self, request: tuple[Any, ...], descriptors: Sequence[int] = ()) -> bool:
         body = marshal.dumps(request)
         rights = [(socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("4i", *descriptors))] if descriptors else []
         with self._lock, contextlib.suppress(OSError):

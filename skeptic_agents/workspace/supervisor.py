@@ -61,7 +61,7 @@ def _kill_below(top: int, rounds: int) -> None:
             return
 
 
-def _become(argv: list[str], cwd: str, env: dict[str, str], terminal: bool, streams: list[int]) -> None:
+def _become(argv: list[bytes], cwd: bytes, env: dict[bytes, bytes], terminal: bool, streams: list[int]) -> None:
     try:
         os.setsid()
         for number, descriptor in enumerate(streams):
@@ -73,7 +73,7 @@ def _become(argv: list[str], cwd: str, env: dict[str, str], terminal: bool, stre
         os.chdir(cwd)
         os.execvpe(argv[0], argv, env)
     except (OSError, ValueError) as error:
-        os.write(2, os.fsencode(f"{argv[0]}: {getattr(error, 'strerror', error)}\n"))
+        os.write(2, b"%s: %s\n" % (argv[0], str(getattr(error, "strerror", error)).encode()))
     finally:
         os._exit(127)
 
@@ -87,7 +87,7 @@ def _take_terminal() -> None:
         fcntl.ioctl(0, termios.TIOCSCTTY, 0)
 
 
-def _keep(launch: tuple[list[str], str, dict[str, str], bool], descriptors: list[int], started: int) -> None:
+def _keep(launch: tuple[list[bytes], bytes, dict[bytes, bytes], bool], descriptors: list[int], started: int) -> None:
     *streams, status = descriptors
     try:
         _prctl(_SET_CHILD_SUBREAPER, 1)

@@ -80,8 +80,8 @@ def holder(workspace: Workspace, path: Path) -> git.Repository | None:
     return other if foreign and other.git.line("ls-files", "--", f":(literal){path}") else None
 
 
-def installation(root: Path) -> tuple[list[Path], list[Path]]:
-    """What the harness runs from, which no view may write; and the folders inside that which stay writable.
+def installation(root: Path) -> dict[Path, bool]:
+    """What the harness runs from, outermost first, and whether a view may write each part.
 
     An environment that the project shares with skeptic stays writable but for skeptic itself, or the coder could not
     install packages.
@@ -97,8 +97,13 @@ def installation(root: Path) -> tuple[list[Path], list[Path]]:
         names += [str(package), *([] if (package / "prompts").is_dir() else [str(package.parent / "prompts")])]
     for folder in filter(lambda entry: entry.endswith("-packages"), sys.path):
         names += [f"{folder}/{name}" for name in listing(Path(folder)) if "skeptic_agents" in name]
-    fixed = [path for path in _existing(names) if not root.is_relative_to(path)]
-    return [path for path in fixed if not set(path.parents) & set(fixed)], _existing([f"{library}/site-packages"])
+    wanted = {path: False for path in _existing(names) if not root.is_relative_to(path)}
+    wanted |= dict.fromkeys(_existing([f"{library}/site-packages"]), True)
+    parts: dict[Path, bool] = {}
+    for path, writable in sorted(wanted.items()):
+        if writable != next((parts[up] for up in path.parents if up in parts), True):
+            parts[path] = writable
+    return parts
 
 
 def is_working_on_itself(root: Path) -> bool:

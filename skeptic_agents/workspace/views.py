@@ -65,7 +65,7 @@ class OpenView:
 
 
 def in_place_bytecode(workspace: Workspace, scratch: Path) -> dict[str, str]:
-    """Python must not trust the project's bytecode, nor leave any. A fresh cache is slow, so only where there is some."""
+    """Python must neither trust the project's bytecode nor leave any. A fresh cache is slow, so it is a last resort."""
     if workspace.bytecode():
         return {"PYTHONPYCACHEPREFIX": str(scratch / "bytecode")}
     return {"PYTHONDONTWRITEBYTECODE": "1"}
