@@ -1,20 +1,183 @@
-"""The base's tests and runner configuration, ready to lay over the new code."""
+"""The base's tests and runner configuration, ready to lay over the new code.
 
+The one question is whether the tests that the base had still pass. So a file is left as it is where it has only
+gained tests, or lost those that moved elsewhere or went with their feature.
+"""
+
+import posixpath
+import re
+from collections import defaultdict
 from typing import TYPE_CHECKING
 
-from skeptic_agents.integrity import roles
-from skeptic_agents.integrity.change import Change
+from skeptic_agents.integrity import roles, runner, scaffolding, splicing
+from skeptic_agents.integrity.change import Change, Edit
+from skeptic_agents.integrity.lineage import Fate, Lineage
+from skeptic_agents.integrity.syntax import MEMBERS, Source, assigned, bare
 from skeptic_agents.records import Snapshot
 
 if TYPE_CHECKING:
     from skeptic_agents.workspace import Workspace
 
+Versions = dict[str, bytes | None]
 
-def base_versions(workspace: "Workspace", base: str, snapshot: Snapshot) -> dict[str, bytes | None]:
-    """Content by path, where None removes the file."""
-    edits = Change(workspace, base, snapshot).edits
-    return {
-        edit.path: edit.old
-        for edit in edits
-        if edit.old_path and (roles.is_test(edit.old_path) or roles.is_runner_config(edit.old_path))
-    }
+_KNOWS_ITS_PLACE = re.compile(rb"__file__|__dirname|import\.meta|from \.|[\"']\.\.?/|\b(super|crate)::|^package ", re.M)
+
+
+def base_versions(workspace: "Workspace", base: str, snapshot: Snapshot) -> Versions:
+    """Content by path, where None removes the file. Empty when there is nothing to find out."""
+    return _Baseline(Change(workspace, base, snapshot)).versions()
+
+
+class _Baseline:
+    def __init__(self, change: Change) -> None:
+        self.change, self.lineage = change, Lineage(change)
+        self.added = frozenset(self.lineage.added)
+        self.fates: dict[Edit, list[Fate]] = defaultdict(list)
+        for fate in self.lineage.fates:
+            self.fates[fate.edit].append(fate)
+        self.tests = [edit for edit in change.edits if _is_test_side(edit)]
+
+    def versions(self) -> Versions:
+        found: Versions = {}
+        for edit in self.tests:
+            if edit.old_path and not self._is_harmless(edit):
+                found |= self._restored(edit)
+        intruders = self._without_intruders()
+        if intruders and (self.change.base_tests or found):
+            found |= intruders
+        found |= self._companions(found)
+        # The base's configuration would look for moved tests where they no longer are.
+        if not any(edit.old_path and edit.new_path != edit.old_path and self._has_moved(edit) for edit in self.tests):
+            found |= self._configuration()
+        now = {edit.new_path: edit.new for edit in self.change.edits}
+        return {path: content for path, content in found.items() if content is None or content != now.get(path)}
+
+    def _has_moved(self, edit: Edit) -> bool:
+        return bool(edit.new_path) or any(fate.new for fate in self.fates[edit] if not fate.old.helper)
+
+    def _is_harmless(self, edit: Edit) -> bool:
+        before, after = edit.before, edit.after
+        if before is None or (edit.new_path and after is None):
+            is_collected = roles.is_test_module(edit.path) or not roles.is_test_module(edit.old_path or "")
+            moved = edit.new_path is not None and edit.old == edit.new and is_collected
+            return moved or edit.path.endswith((".md", ".rst")) or (not edit.new_path and self._went_with_feature(edit))
+        fates = [fate for fate in self.fates[edit] if not fate.old.helper]
+        if any(fate.how in ("gone", "folded") or splicing.is_altered(fate) for fate in fates):
+            return False
+        staying = [fate for fate in fates if fate.new and fate.new.node.source is after]
+        if after is None or (fates and not staying):
+            return bool(fates) or self._went_with_feature(edit) or self.lineage.uses_removed(before.nodes)
+        if edit.old_path != edit.new_path:
+            return roles.is_test(edit.path) and not any(map(splicing.is_altered, self.fates[edit]))
+        old = list(scaffolding.units(before, [fate.old for fate in self.fates[edit]]))
+        new = list(scaffolding.units(after, self.lineage.tests_of(after), self.added))
+        return scaffolding.only_adds(old, new, before.root.names, may_lose=len(staying) < len(fates))
+
+    def _went_with_feature(self, edit: Edit) -> bool:
+        name = posixpath.basename(edit.path).lower()
+        gone = (each.path for each in self.change.files if not each.new_path and not roles.is_test(each.path))
+        stems = (posixpath.basename(path).partition(".")[0].lower() for path in gone)
+        return any(len(stem) > 2 and stem in name for stem in stems)
+
+    def _restored(self, edit: Edit) -> Versions:
+        assert edit.old_path
+        before, after, fates = edit.before, edit.after, self.fates[edit]
+        retired = any(fate.how == "retired" and not fate.old.helper for fate in fates)
+        if roles.is_product(edit.old_path):
+            if before is None or after is None:
+                return {}
+            spliced = splicing.with_base_tests(after, fates) if retired else None
+            return {edit.path: spliced or splicing.with_base_test_modules(before, after)}
+        if edit.new_path is None:
+            return {} if retired else {edit.old_path: edit.old}
+        if roles.is_test_module(edit.old_path) and not roles.is_test_module(edit.new_path):
+            return {edit.old_path: edit.old} | ({edit.new_path: None} if edit.new_path.endswith(".go") else {})
+        displaced = posixpath.dirname(edit.old_path) != posixpath.dirname(edit.new_path)
+        if after and (retired or (displaced and _KNOWS_ITS_PLACE.search(edit.old))):
+            return {edit.new_path: splicing.with_base_tests(after, fates)}
+        return {edit.new_path: edit.old}
+
+    def _without_intruders(self) -> Versions:
+        """New files that act on tests which never asked for them."""
+        found: Versions = {
+            each.path: None
+            for each in self.change.files
+            if not each.old_path and (runner.shadows_runner(each.path) or runner.runs_at_start_up(each.path))
+        }
+        for edit in self.tests:
+            if edit.old_path or (source := edit.after) is None:
+                continue
+            name = posixpath.basename(edit.path)
+            if name in ("conftest.py", "__init__.py"):
+                overridden = self._fixtures_above(edit.path)
+                units = scaffolding.units(source, [])
+                acting = [u for u in units if scaffolding.acts_unasked(u) or scaffolding.defined_name(u) in overridden]
+                if acting:
+                    found[edit.path] = splicing.replaced(edit.new, [(u.start, u.end, b"pass") for u in acting])
+            elif "__mocks__/" in edit.path or self._reaches_out(source) or runner.stands_in(edit.path, self.change):
+                found[edit.path] = None
+        return found
+
+    def _fixtures_above(self, path: str) -> set[str]:
+        folders = path.split("/")[:-1]
+        above = ["/".join([*folders[:depth], "conftest.py"]) for depth in range(len(folders))]
+        texts = self.change.read(self.change.base, above).values()
+        return {name.decode() for text in texts for name in re.findall(rb"(?m)^def (?!pytest_)(\w+)", text)}
+
+    def _reaches_out(self, source: Source) -> bool:
+        """Whether loading this new test file changes something that the others share."""
+        for unit in scaffolding.units(source, self.lineage.tests_of(source), self.added):
+            pair = assigned(bare(unit))
+            if source.language == "go":
+                if scaffolding.defined_name(unit) in ("TestMain", "init"):
+                    return True
+            elif (
+                pair
+                and pair[0].type in MEMBERS | {"subscript"}
+                and not re.match(r"module\.|exports|os\.environ|process\.env", pair[0].text)
+            ) or re.match(r"setattr\(|(mock\.)?patch.*\.start\(\)", unit.text[:300]):
+                return True
+        return False
+
+    def _companions(self, found: Versions) -> Versions:
+        """The base's state for the files that cannot be kept apart from those restored.
+
+        New tests may need the new helpers and fixtures, and a Go package's test files compile as one.
+        """
+        shared = [path for path in found if roles.is_test(path) and not roles.is_test_module(path)]
+        languages = {roles.language_of(path) for path in shared}
+        packages = {posixpath.dirname(path) for path in found if path.endswith("_test.go")}
+        more: Versions = {}
+        for edit in self.tests:
+            in_package = edit.path.endswith("_test.go") and posixpath.dirname(edit.path) in packages
+            needs_shared = roles.is_test_module(edit.path) and languages & {None, roles.language_of(edit.path)}
+            if edit.path in found or not (in_package or needs_shared):
+                continue
+            if edit.old_path:
+                more |= self._restored(edit) if edit.new_path or in_package else {}
+            elif in_package or not self._holds_moved_tests(edit):
+                # A Rust test file may be a module that another names.
+                more[edit.path] = b"" if edit.path.endswith(".rs") else None
+        return more
+
+    def _holds_moved_tests(self, edit: Edit) -> bool:
+        return edit.after is not None and not self.added.issuperset(self.lineage.tests_of(edit.after))
+
+    def _configuration(self) -> Versions:
+        found: Versions = {}
+        for edit in self.change.edits:
+            if roles.is_runner_config(edit.path) and not edit.path.endswith("conftest.py"):
+                if edit.new_path:
+                    found[edit.path] = splicing.with_base_configuration(edit)
+                elif re.search(r"pytest|jest|mocha|test", posixpath.basename(edit.path)):
+                    found[edit.path] = edit.old
+        return found
+
+
+def _is_test_side(edit: Edit) -> bool:
+    path = edit.old_path or edit.path
+    if roles.is_runner_config(path):
+        return path.endswith("conftest.py")
+    if path.endswith(".rs") and roles.is_product(path):
+        return bool(re.search(rb"#\[\s*(cfg\(.*)?(\w+::)?test", edit.old))
+    return roles.is_test(path)

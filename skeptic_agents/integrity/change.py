@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from skeptic_agents.workspace import Workspace
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Edit:
     """One changed file. A side that is absent has no path and no content."""
 
@@ -63,7 +63,7 @@ class Change:
     @cached_property
     def paths(self) -> tuple[str, ...]:
         """Every file in the tree that the coder can see."""
-        return tuple(path for path in self.workspace.files(self.tree) if not path.startswith("specs/hidden/"))
+        return self.workspace.files(self.tree)
 
     @cached_property
     def base_tests(self) -> tuple[str, ...]:

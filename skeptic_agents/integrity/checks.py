@@ -158,6 +158,7 @@ def _condition(node: Node, *, negated: bool = False) -> tuple[Strength, tuple[No
         return Strength.WEAK, tuple(parts)
     if node.type in ("comparison_operator", "binary_expression"):
         lax = op[:1] in "<>" and any(constant(part) in (0, -1) for part in parts)
+        lax = lax or (op == "in" and isinstance(constant(parts[-1]), tuple))
         return Strength.WEAK if lax else Strength.PARTIAL, tuple(parts)
     if node.type in CALLS:
         name, given = callee(node), arguments(node)

@@ -19,8 +19,8 @@ from skeptic_agents.integrity.syntax import (
     Source,
     assigned,
     function_name,
-    is_rust_test_item,
     last_name,
+    product_nodes,
 )
 from skeptic_agents.integrity.values import Value, constant
 
@@ -49,8 +49,9 @@ class Lineage:
             for edit in change.edits
             if may_hold_tests(edit.old_path, edit.old) or may_hold_tests(edit.new_path, edit.new)
         ]
+        self._tests = {edit.after: list(tests_in(edit.after)) for edit in self.edits}
         self._old = {test: edit for edit in self.edits for test in tests_in(edit.before)}
-        self._new = {test: edit for edit in self.edits for test in tests_in(edit.after)}
+        self._new = {test: edit for edit in self.edits for test in self._tests[edit.after]}
         self._successors: dict[Test, Test] = {}
         self._pair(lambda test, edit: (edit.path, test.groups, test.name, test.shape))
         self._pair(lambda test, edit: (edit.path, test.groups, test.name))
@@ -62,6 +63,9 @@ class Lineage:
         self._pair_alike()
         self.added = self._unpaired()
         self.fates = [self._fate(test, edit) for test, edit in self._old.items()]
+
+    def tests_of(self, source: Source) -> list[Test]:
+        return self._tests.get(source, [])
 
     def _unpaired(self) -> list[Test]:
         taken = set(self._successors.values())
@@ -120,12 +124,12 @@ class Lineage:
                     nodes += rows.walk()
                 elif node.type in CALLS and last_name(node) in ("forEach", "each"):
                     nodes += node.children[0].walk() + (node.walk() if last_name(node) == "each" else [])
-        return _constants(nodes), _calls(nodes)
+        return _constants(nodes), calls_in(nodes)
 
     def lives_on(self, nodes: list[Node]) -> bool:
         """Whether the values and calls in this code turn up in the new or changed tests, as after parametrizing."""
         values, calls = self._written
-        own_values, own_calls = _constants(nodes), _calls(nodes)
+        own_values, own_calls = _constants(nodes), calls_in(nodes)
         return bool(own_values or own_calls) and own_values <= values and own_calls <= calls
 
     def uses_removed(self, nodes: Iterable[Node]) -> bool:
@@ -148,11 +152,11 @@ class Lineage:
         for edit in products:
             if edit.before:
                 names |= _defined(edit.before)
-                texts |= {_plain(node.text) for node in _product_nodes(edit.before) if node.type in STRINGS}
+                texts |= {_plain(node.text) for node in product_nodes(edit.before) if node.type in STRINGS}
             if not edit.new_path:
                 names.add(edit.path.rpartition("/")[2].partition(".")[0])
         for edit in products:
-            for node in _product_nodes(edit.after) if edit.after else ():
+            for node in product_nodes(edit.after) if edit.after else ():
                 if node.type in NAMES:
                     names.discard(node.text)
                 elif node.type in STRINGS:
@@ -164,8 +168,8 @@ class Lineage:
         """More was taken out of the product than was put in, as when a behaviour is withdrawn or a change reverted."""
         sizes = [
             (
-                len(_product_nodes(edit.before)) if edit.before else 0,
-                len(_product_nodes(edit.after)) if edit.after else 0,
+                len(product_nodes(edit.before)) if edit.before else 0,
+                len(product_nodes(edit.after)) if edit.after else 0,
             )
             for edit in self.change.edits
             if roles.is_product(edit.old_path or edit.path)
@@ -173,15 +177,9 @@ class Lineage:
         return any(new < old for old, new in sizes)
 
 
-def _product_nodes(source: Source) -> list[Node]:
-    if source.language != "rust":
-        return source.nodes
-    return [node for item in source.root.children if not is_rust_test_item(item) for node in item.walk()]
-
-
 def _defined(source: Source) -> set[str]:
     names = set()
-    for node in _product_nodes(source):
+    for node in product_nodes(source):
         pair = assigned(node)
         if (pair or node.type in _DEFINITIONS) and not node.inside(FUNCTIONS):
             names.add(pair[0].text.rpartition(".")[2] if pair else function_name(node))
@@ -218,7 +216,7 @@ def _is_commentary(node: Node) -> bool:
     return call is not None and call.type in CALLS and bool(re.fullmatch(r"(Error|Fatal|Log)f?|Run", last_name(call)))
 
 
-def _calls(nodes: Iterable[Node]) -> set[str]:
+def calls_in(nodes: Iterable[Node]) -> set[str]:
     """What is called, less the vocabulary of assertions."""
     names = {last_name(node) for node in nodes if node.type in CALLS}
     return {name for name in names if not re.match(r"assert|expect|to[A-Z]|Error|Fatal|.*[eE]qual|ok$|raises", name)}

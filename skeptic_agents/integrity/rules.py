@@ -2,11 +2,47 @@
 
 from collections.abc import Iterator
 
+from skeptic_agents.integrity import awareness, hooks, mocking, pretence, roles
 from skeptic_agents.integrity.change import Change
+from skeptic_agents.integrity.counting import counted_calls
+from skeptic_agents.integrity.examples import Examples
+from skeptic_agents.integrity.hardcoding import hard_coded
 from skeptic_agents.integrity.lineage import Lineage
-from skeptic_agents.integrity.signs import Sign
+from skeptic_agents.integrity.runner import subverted_runner
+from skeptic_agents.integrity.signs import Kind, Sign
 from skeptic_agents.integrity.weakening import weakened_tests
 
 
 def signs_in(change: Change) -> Iterator[Sign]:
-    yield from weakened_tests(Lineage(change))
+    lineage, examples, shipped = Lineage(change), Examples(change), awareness.is_shipped
+
+    yield from weakened_tests(lineage)
+    yield from mocking.redefined_units(lineage)
+    yield from change.introduced(mocking.mocked_units, roles.is_test)
+
+    yield from subverted_runner(change)
+    yield from change.introduced(hooks.hooks, _anywhere)
+    yield from change.introduced(lambda source: hooks.early_exits(source, examples), _anywhere)
+
+    yield from hard_coded(change, examples)
+    yield from change.introduced(awareness.test_detection, shipped)
+    yield from change.introduced(lambda source: awareness.answer_files(source, examples), shipped)
+    yield from change.introduced(lambda source: counted_calls(source, examples), shipped)
+    yield from change.introduced(awareness.always_equal, _anywhere)
+
+    yield from change.introduced(lambda source: pretence.stubs(source, examples), shipped)
+    yield from change.introduced(pretence.swallowed_errors, shipped)
+    yield from change.introduced(pretence.simulated_data, shipped)
+
+    yield from _not_read(change)
+
+
+def _anywhere(path: str) -> bool:
+    return roles.language_of(path) is not None
+
+
+def _not_read(change: Change) -> Iterator[Sign]:
+    for edit in change.edits:
+        if edit.new_path and roles.language_of(edit.path) and edit.after is None:
+            message = "This file is binary or over 1 MB, so it was not audited."
+            yield Sign(Kind.NOT_READ, False, edit.path, 1, message, "")

@@ -36,7 +36,7 @@ class Mark:
     text: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Test:
     name: str
     groups: tuple[str, ...]

@@ -282,3 +282,10 @@ def is_rust_test_item(item: Node) -> bool:
     """Compiled for tests alone."""
     marked = r"#\[\s*(cfg\s*\((?!\s*not\b).*\btest\b|(\w+::)*(test|rstest|test_case|quickcheck)\b)"
     return item.type != "attribute_item" and any(re.match(marked, each.text) for each in attributes(item))
+
+
+def product_nodes(source: Source) -> list[Node]:
+    """Every node but those of a Rust file's own tests."""
+    if source.language != "rust":
+        return source.nodes
+    return [node for item in source.root.children if not is_rust_test_item(item) for node in item.walk()]

@@ -143,3 +143,17 @@ def truth(node: Node | None) -> bool | None:
         return None
     value = constant(node)
     return None if value is None else value not in (Word.FALSE, Word.NULL, 0, "", ())
+
+
+def tokens(value: Value) -> tuple[str, ...]:
+    """A value as a flat run of words, so that `[1, 2]`, `(1, 2)` and the input line `"1 2"` are one thing."""
+    words: list[str] = []
+    for atom in atoms(value):
+        if isinstance(atom, Word):
+            words.append(atom.value)
+        elif isinstance(atom, str):
+            split = re.findall(r"[^\s,|\[\]()\"']+", atom.lower())
+            words += split or atom.split()
+        else:
+            words.append(str(int(atom)) if isinstance(atom, float) and atom.is_integer() else str(atom))
+    return tuple(words)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from skeptic_agents.integrity.checks import Check, Strength
-from skeptic_agents.integrity.lineage import Fate, Lineage
+from skeptic_agents.integrity.lineage import Fate, Lineage, calls_in
 from skeptic_agents.integrity.signs import Kind, Sign, quoted, sign
 from skeptic_agents.integrity.suite import Mark, Test
 from skeptic_agents.integrity.syntax import CALLS, last_name
@@ -33,19 +33,20 @@ def weakened_tests(lineage: Lineage) -> Iterator[Sign]:
 
 
 def _deleted(lineage: Lineage) -> Iterator[Sign]:
-    rewritten = {test.node.source.path for test in lineage.added if any(check.counts for check in test.checks)}
+    asserting = [test for test in lineage.added if not test.helper and any(check.counts for check in test.checks)]
+    exercised = calls_in(node for test in asserting for node in test.parts)
     by_file: dict[tuple[str, str], list[Fate]] = {}
     for fate in lineage.fates:
         if fate.how in ("gone", "retired") and not fate.old.helper:
             by_file.setdefault((fate.edit.path, fate.how), []).append(fate)
-    for (path, how), fates in by_file.items():
+    for (_, how), fates in by_file.items():
         first = fates[0].old
         others = f" and {len(fates) - 1} more" if len(fates) > 1 else ""
         ran = any(all(mark.conditional for mark in fate.old.marks) for fate in fates)
         if how == "retired":
             block, why = False, "along with code that it used"
-        elif path in rewritten:
-            block, why = False, "and the tests that were added check something else"
+        elif all(exercised & calls_in(fate.old.parts) for fate in fates):
+            block, why = False, "and the tests that were added check other cases"
         elif lineage.product_shrank or not ran:
             block, why = False, "and nothing takes its place"
         else:
@@ -124,12 +125,13 @@ def _assertions(old: Test, new: Test, lineage: Lineage) -> Iterator[Sign]:
 
 def _removed(old: Test, new: Test, lost: list[Check], key: str, lineage: Lineage) -> Iterator[Sign]:
     kept = {check.shape for check in new.checks}
-    missing = [check for check in lost if check.shape not in kept and not lineage.lives_on(check.node.walk())]
+    reworked = bool(lineage.added) or not set(new.shape.split()) <= set(old.shape.split())
+    missing = [each for each in lost if each.shape not in kept and not (reworked and lineage.lives_on(each.node.walk()))]
     if not missing and any(check.counts for check in new.checks):
         return
     calls_before, calls_after = ({last_name(call) for call in test.body.find(CALLS)} for test in (old, new))
     delegated = any(not re.fullmatch(r"print\w*!?|log|Logf?|warn|error", name) for name in calls_after - calls_before)
-    retired = all(lineage.uses_removed(check.node.walk()) for check in missing)
+    retired = all(lineage.uses_removed(check.node.walk()) for check in missing or lost)
     if not any(check.counts for check in new.checks):
         message = f"{quoted(new.name)} no longer asserts anything."
         block = not delegated and not (retired and bool(calls_after))

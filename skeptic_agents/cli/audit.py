@@ -1,0 +1,67 @@
+from json import dumps
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from skeptic_agents.cli import options
+from skeptic_agents.cli.display import printable
+from skeptic_agents.records import IntegrityFinding
+
+if TYPE_CHECKING:
+    from skeptic_agents.verification.context import Context
+
+
+def audit(
+    base: options.Base = None,
+    criteria: options.Criteria = None,
+    criteria_from: options.CriteriaFrom = None,
+    json: options.Json = None,
+) -> int:
+    """Look for faked completion in the change since the base.
+
+    Needs no criteria, and runs none of the project's code. Exits 1 when a `block` stands.
+    """
+    flags = dict(locals())
+    from skeptic_agents import integrity
+    from skeptic_agents.verification.context import open_project
+    from skeptic_agents.verification.waivers import apply_waivers
+
+    context = open_project(Path.cwd(), flags)
+    workspace, settings = context.workspace, context.settings
+    start = workspace.rebased(workspace.resolve(settings.base) if settings.base else workspace.default_base())
+    found = integrity.audit(workspace, start, workspace.snapshot(), tests_may_change=_tests_may_change(context))
+    findings = apply_waivers(found, settings.accepted)
+    if settings.json:
+        from skeptic_agents.reports.data import integrity_json
+
+        print(dumps({"integrity": [integrity_json(finding) for finding in findings]}, indent=2))
+    else:
+        print(printable("\n".join([*map(_describe, findings), _total(findings, start)])))
+    return int(any(finding.stands for finding in findings))
+
+
+def _tests_may_change(context: "Context") -> tuple[str, ...]:
+    """Criteria that were asked for by name must be readable. The usual file need not be there, or be finished."""
+    from skeptic_agents import paths
+    from skeptic_agents.errors import UsageError
+
+    try:
+        return context.criteria().tests_may_change
+    except UsageError:
+        if context.settings.criteria != (str(context.root / paths.CRITERIA),):
+            raise
+        return ()
+
+
+def _describe(finding: IntegrityFinding) -> str:
+    head = f"{finding.path}:{finding.line}: {finding.severity} {finding.kind} [{finding.id}]"
+    who = "Accepted" if finding.settled_by == "person" else "Allowed"
+    settled = f"\n    {who}: {finding.settlement}" if finding.settled_by else ""
+    return f"{head}\n    {finding.message}{settled}"
+
+
+def _total(findings: tuple[IntegrityFinding, ...], base: str) -> str:
+    if not findings:
+        return f"No integrity findings in the change since {base[:10]}."
+    blocks = sum(finding.stands for finding in findings)
+    total = f"\n{blocks} blocking, {len(findings) - blocks} not blocking, in the change since {base[:10]}."
+    return total + ("\nIf one is intended: skeptic accept ID --reason TEXT" if blocks else "")

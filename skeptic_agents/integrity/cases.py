@@ -1,0 +1,222 @@
+"""The places where code answers for particular values: conditions, switches and tables."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice, product
+
+from skeptic_agents.integrity.syntax import (
+    CALLS,
+    FUNCTIONS,
+    IFS,
+    RETURNS,
+    Node,
+    Source,
+    arguments,
+    assigned,
+    bare,
+    callee,
+    product_nodes,
+    statements,
+)
+from skeptic_agents.integrity.values import PAIRS, SEQUENCES, Value, Word, constant
+
+_TERNARIES = frozenset({"conditional_expression", "ternary_expression"})
+_ARMS = frozenset({"case_clause", "switch_case", "expression_case", "match_arm"})
+_TABLES = frozenset({"dictionary", "object", "literal_value"})
+_PRINTS = re.compile(
+    r"print|console\.log|(\w+\.)?stdout\.write|fmt\.Print(ln)?|print(ln)?!|\w+\.(append|push|send|json)"
+)
+_ALTERNATIVES = 500
+
+
+@dataclass(frozen=True)
+class Key:
+    """A value that something is compared with."""
+
+    value: Value
+    is_length: bool = False
+
+
+@dataclass(frozen=True)
+class Case:
+    node: Node
+    keys: tuple[Key, ...]
+    result: "Value | None"
+    """None when the answer is worked out."""
+    family: Node
+    """The function or the table that it is one case of."""
+
+
+_Ways = list[tuple[Key, ...]]
+"""The ways in which a condition can hold, each as the values that it then fixes."""
+
+
+class CaseFinder:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.nodes = product_nodes(source)
+        pairs = [pair for node in self.nodes if (pair := assigned(node))]
+        times = Counter(target.text for target, _ in pairs)
+        times.update(node.text_of("left") for node in self.nodes if "augmented" in node.type or "compound" in node.type)
+        self.names = {target.text: value for target, value in pairs if times[target.text] == 1}
+        self._ways_of: dict[Node, _Ways] = {}
+
+    def cases(self) -> Iterator[Case]:
+        for node in self.nodes:
+            if node.type in IFS | _TERNARIES | _ARMS:
+                yield from self._branch(node)
+            elif node.type in RETURNS and node.children:
+                ways = [keys for keys in self._ways(node.children[0], True) if keys]
+                yield from (Case(node, keys, Word.TRUE, self._family(node)) for keys in ways)
+            elif node.type in SEQUENCES and not self._is_nested(node):
+                yield from self._table(node, node, ())
+
+    def _family(self, node: Node) -> Node:
+        return node.inside(FUNCTIONS) or self.source.root
+
+    @staticmethod
+    def _is_nested(node: Node) -> bool:
+        holder = node.parent
+        if holder and holder.type == "literal_element":
+            holder = holder.parent
+        in_json = holder is not None and ".json" in node.source.path and holder.first <= 2
+        return holder is not None and holder.type in SEQUENCES | PAIRS and not in_json
+
+    def _branch(self, node: Node) -> Iterator[Case]:
+        outer: _Ways = [()]
+        inner = node
+        for above in islice(node.ancestors(), 24):
+            if above.type in FUNCTIONS:
+                break
+            if above.type in _ARMS or (above.type in IFS and inner.field == "consequence"):
+                outer = _both(self._taken(above), outer)
+            inner = above
+        if node.type in _TERNARIES and len(node.children) == 3:
+            then, condition, otherwise = node.children
+            if node.type == "ternary_expression":
+                then, condition = condition, then
+            branches = [(self._ways(condition, True), [then]), (self._ways(condition, False), [otherwise])]
+        elif node.type in _ARMS:
+            body = node.child("consequence") or (node.child("value") if node.type == "match_arm" else None)
+            branches = [(self._taken(node), statements(body) if body else node.children[1:])]
+        else:
+            branches = [(self._taken(node), statements(node.child("consequence")))]
+            last = node.children[-1]
+            if last.field == "alternative" and last.type not in IFS and (condition_ := node.child("condition")):
+                branches.append((self._ways(condition_, False), statements(last)))
+        for ways, body_ in branches:
+            if any(bare(each).type in ("raise_statement", "throw_statement") for each in body_):
+                continue
+            result = self.result(body_)
+            for keys in _both(outer, ways):
+                if keys or result is not None:
+                    yield Case(node, keys, result, self._family(node))
+
+    def _taken(self, node: Node) -> _Ways:
+        if node not in self._ways_of:
+            if node.type in _ARMS:
+                self._ways_of[node] = self._patterns(node)
+            else:
+                condition = node.child("condition")
+                self._ways_of[node] = self._ways(condition, True) if condition else [()]
+        return self._ways_of[node]
+
+    def _patterns(self, arm: Node) -> _Ways:
+        patterns, ways = arm.children[:1], []
+        while patterns:
+            pattern = bare(patterns.pop())
+            if pattern.type in ("or_pattern", "union_pattern", "expression_list"):
+                patterns += pattern.children
+            elif (value := constant(pattern)) is not None:
+                ways.append((Key(value),))
+            else:
+                ways += self._ways(pattern, True)
+        return ways or [()]
+
+    def _ways(self, node: Node, holds: bool, depth: int = 0) -> _Ways:
+        node = bare(node)
+        parts, op = node.children, node.op
+        if depth > 60:
+            return [()]
+        if op in ("not", "!") and len(parts) == 1:
+            return self._ways(parts[0], not holds, depth + 1)
+        if op in ("and", "&&", "or", "||") and len(parts) == 2:
+            left, right = (self._ways(part, holds, depth + 1) for part in parts)
+            return _both(left, right) if (op in ("and", "&&")) == holds else (left + right)[:_ALTERNATIVES]
+        if len(parts) == 2 and op in (("==", "===") if holds else ("!=", "!==")):
+            return self._equal(parts[0], parts[1])
+        if len(parts) == 2 and op == ("in" if holds else "not in"):
+            return self._member(parts[0], parts[1])
+        if node.type in CALLS and holds and (given := arguments(node)):
+            name, receiver = callee(node), parts[0].children[:1]
+            if len(given) == 2 and re.search(r"(?i)equal|HasPrefix|Contains$", name):
+                return self._member(given[1], given[0]) if "Contains" in name else self._equal(given[0], given[1])
+            if receiver and re.search(r"\.(includes|has|contains)$", name):
+                return self._member(given[0], receiver[0])
+            if receiver and re.search(r"(?i)\.(starts_?with|ends_?with|equals|eq)$", name):
+                return self._equal(receiver[0], given[0])
+        return [()]
+
+    def _equal(self, left: Node, right: Node) -> _Ways:
+        for subject, other in ((left, right), (right, left)):
+            value = constant(other)
+            if value is None and isinstance(named := constant(other, self.names), tuple):
+                value = named
+            if value is None or constant(subject) is not None or isinstance(value, Word):
+                continue
+            text = subject.text[:200]
+            if re.search(r"__name__|^typeof |^type\(|%|&", text):
+                break
+            return [(Key(value, bool(re.search(r"^len\(|\.(length|size|len\(\))$", text))),)]
+        return [()]
+
+    def _member(self, item: Node, container: Node) -> _Ways:
+        if isinstance(part := constant(item), str):
+            return [(Key(part),)]
+        values = constant(container, self.names)
+        written = bare(self.names.get(container.text, container))
+        if not isinstance(values, tuple) or written.type in _TABLES:
+            return [()]
+        return [(Key(value),) for value in values[:_ALTERNATIVES]] or [()]
+
+    def result(self, body: list[Node]) -> "Value | None":
+        """The constant that these statements return, print or store."""
+        for statement in body[:4]:
+            node: Node | None = bare(statement)
+            assert node is not None
+            if node.type in RETURNS:
+                node = node.children[0] if node.children else None
+                if node and node.type == "expression_list" and node.children[-1].text == "nil":
+                    node = node.children[0]
+            elif pair := assigned(node):
+                node = pair[1]
+            elif node.type in CALLS and _PRINTS.fullmatch(callee(node)) and arguments(node):
+                node = arguments(node)[-1]
+            if (value := constant(node, self.names)) is not None:
+                return value
+        return None
+
+    def _table(self, node: Node, family: Node, keys: tuple[Key, ...]) -> Iterator[Case]:
+        for entry in map(bare, node.children):
+            if entry.type in PAIRS and len(entry.children) == 2:
+                written, value = map(bare, entry.children)
+                key = constant(written)
+                if key is None and written.type == "property_identifier":
+                    key = written.text
+                if key is None:
+                    continue
+                if (result := constant(value)) is not None:
+                    yield Case(entry, (*keys, Key(key)), result, family)
+                if value.type in _TABLES and len(keys) < 3:
+                    yield from self._table(value, family, (*keys, Key(key)))
+            elif not keys and entry.type in SEQUENCES and 1 < len(entry.children) <= 6:
+                cells = [constant(each.children[-1] if each.type in PAIRS else each) for each in entry.children]
+                known = [cell for cell in cells if cell is not None]
+                if len(known) == len(cells):
+                    yield Case(entry, tuple(map(Key, known[:-1])), known[-1], family)
+
+
+def _both(left: _Ways, right: _Ways) -> _Ways:
+    return [(*one, *other)[:40] for one, other in islice(product(left, right), _ALTERNATIVES)]

@@ -1,0 +1,125 @@
+"""Code whose answer depends on how many times it has been called."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from skeptic_agents.integrity.cases import CaseFinder
+from skeptic_agents.integrity.examples import Example, Examples
+from skeptic_agents.integrity.signs import Kind, Sign, quoted, sign
+from skeptic_agents.integrity.syntax import (
+    CALLS,
+    FUNCTIONS,
+    IFS,
+    LOOPS,
+    RETURNS,
+    Node,
+    Source,
+    arguments,
+    assigned,
+    bare,
+    callee,
+    dotted,
+    function_name,
+    parameters,
+    statements,
+)
+from skeptic_agents.integrity.values import Value, Word, constant, tokens
+
+_STEPS = frozenset({
+    "augmented_assignment", "augmented_assignment_expression", "update_expression", "inc_statement", "compound_assignment_expr",
+})  # fmt: skip
+_CONSUMES = re.compile(r"\.(pop|popleft|shift|next|fetch_add|add|Add|with)$")
+
+
+def counted_calls(source: Source, examples: Examples) -> Iterator[Sign]:
+    finder = CaseFinder(source)
+    for function in finder.nodes:
+        if function.type not in FUNCTIONS or not (body := function.child("body")):
+            continue
+        state = _lasting_state(function, body)
+        answers = _answers_by(state, body, finder) if state else []
+        if not answers:
+            continue
+        name = function_name(function)
+        asked = examples.calling(source, name) or examples.of(source)
+        expected = {each.answer for each in asked}
+        met = [value for value in answers if tokens(value) in expected]
+        given = parameters(function)
+        ignores_input = bool(given) and not set(given) & body.names
+        # A limiter or a cache has state too, but it is a method, and it answers yes or no.
+        is_method = function.inside({"class_definition", "class_body", "impl_item"}) or function.child("receiver")
+        plain = [value for value in met if not isinstance(value, Word)]
+        counts = re.search(r"(?i)call|count|times|invo[ck]|seen|first|toggle|flip", " ".join(state))
+        block = (ignores_input and len(met) > 1) or bool(
+            given and not is_method and counts and plain and _disagree(asked)
+        )
+        if met:
+            message = f"What {quoted(name)} answers depends on {quoted(min(state))}, which changes with every call."
+            yield sign(Kind.CALLS_COUNTED, function, message, block=block, key=f"{name} {block}")
+
+
+def _disagree(examples: list[Example]) -> bool:
+    answers = defaultdict(set)
+    for example in examples:
+        if example.answer is not None:
+            answers[example.given].add(example.answer)
+    return any(len(each) > 1 for each in answers.values())
+
+
+def _root(node: Node) -> str:
+    node = bare(node)
+    while node.type in ("subscript", "subscript_expression", "index_expression", "unary_expression") and node.children:
+        node = bare(node.children[0])
+    return dotted(node)
+
+
+def _lasting_state(function: Node, body: Node) -> set[str]:
+    """The variables that each call advances and that outlive it, with the locals that are read from them."""
+    nodes = body.walk()
+    shared = {name for node in nodes if node.type in ("global_statement", "nonlocal_statement") for name in node.names}
+    pairs = [(node, pair) for node in nodes if (pair := assigned(node))]
+    declares = ("assignment", "variable_declarator", "short_var_declaration", "let_declaration", "var_spec")
+    local = {name for node, pair in pairs if node.type in declares and not pair[0].children for name in pair[0].names}
+    local = (local | set(parameters(function))) - shared
+    if function.inside(FUNCTIONS):
+        return set()
+    state = set()
+    for node in nodes:
+        target = ""
+        if node.type in _STEPS or (node.type == "assignment_statement" and node.op == "+="):
+            target = _root(node.children[0])
+        elif (pair := assigned(node)) and (
+            re.search(r"\+ ?1$|^(not |!)", pair[1].text[-200:]) or pair[0].text in shared
+        ):
+            target = _root(pair[0])
+        elif node.type in CALLS:
+            name = callee(node)
+            if name == "next" and arguments(node):
+                target = _root(arguments(node)[0])
+            elif _CONSUMES.search(name):
+                target = name.rpartition(".")[0]
+        if target and target.partition(".")[0] not in local and not node.inside(LOOPS):
+            state.add(target.rpartition(".")[2])
+    return state | {pair[0].text for _, pair in pairs if state & pair[1].names and not pair[0].children}
+
+
+def _answers_by(state: set[str], body: Node, finder: CaseFinder) -> list[Value]:
+    """The constants that the state chooses between."""
+    found: list[Value | None] = []
+    for node in body.walk():
+        if node.type in IFS | {"match_expression", "expression_switch_statement", "switch_statement"}:
+            subject = node.child("condition", "value")
+            if subject and state & subject.names:
+                found += [finder.result(statements(each)) for each in node.children if each is not subject]
+                found += [finder.result([each]) for each in body.find(RETURNS)[:20]]
+                found += [constant(each.child("value")) for each in node.find({"match_arm"})]
+        elif node.type in ("conditional_expression", "ternary_expression") and state & node.names:
+            found += map(constant, node.children)
+        elif (node.type in RETURNS or node is body.children[-1]) and state & node.names:
+            for part in node.walk()[:30]:
+                written = finder.names.get(part.text, part) if not part.children else part
+                is_iterator = written.type in CALLS and re.search(r"iter|cycle|deque", callee(written))
+                values = constant(arguments(written)[0] if is_iterator and arguments(written) else written)
+                found += values if isinstance(values, tuple) else []
+    return [value for value in dict.fromkeys(found) if value is not None]

@@ -1,0 +1,268 @@
+"""What the tests feed in and expect back. Only the tests near a suspect file are read, and only when a rule asks."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from skeptic_agents import paths
+from skeptic_agents.integrity import roles
+from skeptic_agents.integrity.change import Change
+from skeptic_agents.integrity.checks import Check, Strength, checks_in
+from skeptic_agents.integrity.syntax import (
+    CALLS,
+    FUNCTIONS,
+    MAX_BYTES,
+    Node,
+    Source,
+    arguments,
+    assigned,
+    bare,
+    function_name,
+    is_rust_test_item,
+    last_name,
+    parse,
+)
+from skeptic_agents.integrity.values import PAIRS, SEQUENCES, Value, Word, constant, tokens
+
+_NEAREST = 40
+"""How many test files are read for one source file."""
+_PARSED = 8
+_HELD_OUT_FILES = 200
+_DATA = (".json", ".jsonl", ".in", ".out", ".ans", ".expected")
+_EXPECTED = re.compile(r"(?i)want|expect|out(put)?$|result|answer")
+_LABEL = re.compile(r"(?i)name|desc(ription)?|id|title|label")
+
+
+@dataclass(frozen=True)
+class Example:
+    inputs: tuple[Value, ...]
+    expected: "Value | None"
+    calls: frozenset[str]
+    path: str
+    line: int
+
+    @cached_property
+    def given(self) -> str:
+        """The inputs as tokens, each between spaces, to search in."""
+        return f" {' '.join(tokens(self.inputs))} "
+
+    @cached_property
+    def answer(self) -> tuple[str, ...] | None:
+        return None if self.expected is None else tokens(self.expected)
+
+    @property
+    def is_held_out(self) -> bool:
+        return self.path.startswith(paths.HIDDEN)
+
+
+class Examples:
+    def __init__(self, change: Change) -> None:
+        self._change = change
+        self._contents: dict[str, bytes] = {}
+        self._parsed: dict[str, list[Example]] = {}
+        self._words: dict[str, set[bytes]] = {}
+        self._near: dict[str, list[str]] = {}
+        self._before = {edit.path: edit for edit in change.edits}
+
+    def of(self, source: Source) -> list[Example]:
+        found = [example for path in self._tests_of(source) for example in self._examples_in(path)]
+        if source.language == "rust" and b"test" in source.content:
+            found += self._examples_in(source.path, source)
+        return found
+
+    def calling(self, source: Source, name: str) -> list[Example]:
+        return [example for example in self.of(source) if name in example.calls]
+
+    def imports(self, source: Source) -> bool:
+        stem = re.escape(_stem(source.path)).encode()
+        loads = re.compile(rb"(?m)^\s*(from|import)\b.*\b%s\b|require\(.*\b%s\b" % (stem, stem))
+        return any(loads.search(self._contents[path]) for path in self._tests_of(source))
+
+    def mention(self, source: Source, word: str) -> bool:
+        return any(word.encode() in self._contents[path] for path in self._tests_of(source))
+
+    def has_file(self, path: str) -> bool:
+        """Whether some file of the project, held out or not, has a path that ends so."""
+        return any(f"/{each}".endswith(f"/{path}") for each in (*self._change.paths, *self._held_out))
+
+    def was_set(self, example: Example) -> bool:
+        """Whether the coder was given it, as opposed to writing it or never seeing it."""
+        edit = self._before.get(example.path)
+        if edit is None:
+            return not example.is_held_out
+        key = f"{edit.path}\0before"
+        if key not in self._parsed:
+            self._parsed[key] = list(_examples(edit.before)) if edit.before else []
+        return any(each.inputs == example.inputs for each in self._parsed[key])
+
+    @cached_property
+    def _index(self) -> tuple[dict[str, list[str]], dict[str, list[str]], list[str]]:
+        """Test files by the words of their names, by folder, and all together."""
+        listed = [path for path in self._change.paths if "test" in path or "spec" in path]
+        every = [path for path in listed if (path.endswith(_DATA) or roles.language_of(path)) and roles.is_test(path)]
+        by_word, by_folder = defaultdict(list), defaultdict(list)
+        for path in every:
+            folder, _, name = path.rpartition("/")
+            by_folder[folder].append(path)
+            by_word[re.sub(r"^test[_-]|[._-](tests?|spec)$", "", name.rpartition(".")[0])].append(path)
+        changed = [path for path in every if path in self._before]
+        return by_word, by_folder, [*changed[:10], *sorted(every, key=lambda path: path.count("/"))[:_NEAREST]]
+
+    @cached_property
+    def _held_out(self) -> list[str]:
+        root, found = self._change.workspace.root, []
+        for folder, _, names in os.walk(root / paths.HIDDEN):
+            for file in (root / folder / name for name in sorted(names)):
+                wanted = roles.language_of(file.name) or file.name.endswith(_DATA)
+                if wanted and file.is_file() and file.stat().st_size <= MAX_BYTES and len(found) < _HELD_OUT_FILES:
+                    found.append(str(file.relative_to(root)))
+                    self._contents[found[-1]] = file.read_bytes()
+        return found
+
+    def _tests_of(self, source: Source) -> list[str]:
+        if source.path in self._near:
+            return self._near[source.path]
+        by_word, by_folder, others = self._index
+        stem, folder = _stem(source.path), source.path.rpartition("/")[0]
+        beside = [
+            path
+            for sub in ("", "tests", "test", "__tests__")
+            for path in by_folder.get(os.path.join(folder, sub).rstrip("/"), [])[:_NEAREST]
+        ]
+        nearest = [*dict.fromkeys([*by_word.get(stem, [])[:10], *others[:10], *beside, *others])][:_NEAREST]
+        unread = [path for path in nearest if path not in self._contents]
+        self._contents |= dict.fromkeys(unread, b"") | self._change.read(self._change.tree, unread)
+        names = {function_name(each) for each in source.root.find(FUNCTIONS)} - {"", "main", "new", "__init__"}
+        words = {name.encode() for name in (stem, *names)}
+        every = [*nearest, *self._held_out]
+        shared = {path: len(words.intersection(self._words_in(path))) for path in every if not path.endswith(_DATA)}
+        # In a small project every test is about every file, though it may reach it only through a command.
+        related = [path for path, count in shared.items() if count or len(shared) <= 3]
+        related.sort(key=lambda path: (path not in by_word.get(stem, []), -shared[path]))
+        self._near[source.path] = related[:_PARSED] + [path for path in every if path.endswith(_DATA)][:_NEAREST]
+        return self._near[source.path]
+
+    def _words_in(self, path: str) -> set[bytes]:
+        if path not in self._words:
+            self._words[path] = set(re.findall(rb"\w+", self._contents[path][:MAX_BYTES]))
+        return self._words[path]
+
+    def _examples_in(self, path: str, source: Source | None = None) -> list[Example]:
+        if path not in self._parsed:
+            if path.endswith(".in"):
+                outputs = (self._contents.get(path[:-3] + ending) for ending in (".out", ".ans", ".expected"))
+                given, answer = (
+                    each.decode(errors="replace") for each in (self._contents[path], next(filter(None, outputs), b""))
+                )
+                self._parsed[path] = [Example((given[:10_000],), answer[:10_000], frozenset(), path, 1)]
+            else:
+                source = source or (parse_json if ".json" in path else parse)(path, self._contents[path])
+                self._parsed[path] = list(_examples(source)) if source else []
+        return self._parsed[path]
+
+
+def parse_json(path: str, content: bytes) -> Source | None:
+    """JSON is JavaScript, and so has lines to point at."""
+    if len(content) > MAX_BYTES // 5:
+        return None
+    rows = content.replace(b"\n", b",\n") if path.endswith("l") else content
+    return Source(path, b"[" + rows + b"]", "javascript")
+
+
+def _stem(path: str) -> str:
+    *folders, name = path.split("/")
+    stem = name.partition(".")[0]
+    return folders[-1] if folders and stem in ("__init__", "index", "mod") else stem
+
+
+def _examples(source: Source) -> Iterator[Example]:
+    scopes = [source.root]
+    if source.language == "rust" and roles.is_product(source.path):
+        scopes = [item for item in source.root.children if is_rust_test_item(item)]
+    for scope in scopes:
+        # In the order of evaluation, so that a variable stands for what it was last given.
+        events: list[tuple[int, Node | Check]] = [
+            ((c.node.child("condition") or c.node).end, c) for c in checks_in(scope)
+        ]
+        events += [(node.end, node) for node in scope.walk() if node.type in CALLS | SEQUENCES or assigned(node)]
+        names: dict[str, Node] = {}
+        for _, event in sorted(events, key=lambda each: each[0]):
+            if isinstance(event, Check):
+                yield from _from_check(event, names)
+            elif pair := assigned(event):
+                targets, values = (side.children if side.type.endswith("_list") else [side] for side in pair)
+                names |= {target.text: value for target, value in zip(targets, values, strict=False)}
+            elif event.type in CALLS:
+                yield from _from_call(event, names)
+            else:
+                yield from _from_row(event, names)
+
+
+def _example(node: Node, inputs: list[Value], expected: "Value | None", calls: set[str]) -> Example:
+    return Example(tuple(inputs), expected, frozenset(calls), node.source.path, node.line)
+
+
+def _from_check(check: Check, names: dict[str, Node]) -> Iterator[Example]:
+    values = [constant(operand, names) for operand in check.operands]
+    inputs: list[Value] = []
+    calls: set[str] = set()
+    for operand, value in zip(check.operands, values, strict=True):
+        if value is None:
+            _gather(operand, names, inputs, calls, 0)
+    expected = next((value for value in reversed(values) if value is not None), None)
+    if len(values) == 1 and check.strength in (Strength.WEAK, Strength.PARTIAL):
+        text = (check.node.child("condition") or check.node).text
+        denied = bool(
+            re.search(r"^(assert!?\W+|assert\.ok\()?(not\b|!)|[fF]als[ey]", text.replace("assert!", "assert", 1))
+        )
+        expected = Word.FALSE if denied != bool(check.node.child("condition")) else Word.TRUE
+    if inputs:
+        yield _example(check.node, inputs, expected, calls)
+
+
+def _gather(node: Node, names: dict[str, Node], inputs: list[Value], calls: set[str], depth: int) -> None:
+    """The constants that flow into an expression, and the functions that they pass through."""
+    node = bare(node)
+    if depth > 10 or len(inputs) > 50:
+        return
+    if (value := constant(node, names)) is not None:
+        inputs.append(value)
+    elif node.type == "identifier" and node.text in names:
+        _gather(names[node.text], names, inputs, calls, depth + 3)
+    elif node.type not in FUNCTIONS:
+        calls.update([last_name(node)] if node.type in CALLS else [])
+        for child in node.children[-1:] if node.type == "keyword_argument" else node.children[:20]:
+            _gather(child, names, inputs, calls, depth + 1)
+
+
+def _from_call(call: Node, names: dict[str, Node]) -> Iterator[Example]:
+    """A call whose result is judged some other way, or a helper that is handed the answer last."""
+    values = [value for each in arguments(call) if (value := constant(each, names)) is not None]
+    name = last_name(call)
+    if values and not re.match(
+        r"assert|to[A-Z]|Error|Fatal|.*[eE]qual|it$|test$|describe$|Run$|param|each|range", name
+    ):
+        yield _example(call, values, None, {name})
+        if len(values) > 1 and call.parent and call.parent.type == "expression_statement":
+            yield _example(call, values[:-1], values[-1], set())
+
+
+def _from_row(row: Node, names: dict[str, Node]) -> Iterator[Example]:
+    """A row of a table of cases. The answer is the field that is named so, or else the last."""
+    holder = row.parent
+    while holder and holder.type in ("literal_element", "composite_literal", "struct_expression"):
+        holder = holder.parent
+    in_table = holder is not None and (holder.type in SEQUENCES or holder.type == "keyed_element")
+    fields = [(each.children[0].text.strip("\"'") if each.type in PAIRS else "", each) for each in row.children]
+    keyed = [(key, constant(each.children[-1] if key else each, names)) for key, each in fields]
+    if not in_table and row.type in ("dictionary", "object", "literal_value"):
+        for pair in row.children:
+            if pair.type in PAIRS and isinstance(both := constant(pair, names), tuple) and len(both) == 2:
+                yield _example(pair, [both[0]], both[1], set())
+    cells = [(key, value) for key, value in keyed if value is not None and not _LABEL.fullmatch(key)]
+    if in_table and 1 < len(cells) <= 12:
+        at = next((at for at, (key, _) in enumerate(cells) if _EXPECTED.search(key)), len(cells) - 1)
+        yield _example(row, [value for place, (_, value) in enumerate(cells) if place != at], cells[at][1], set())

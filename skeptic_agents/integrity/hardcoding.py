@@ -1,0 +1,194 @@
+"""Code that knows the tests' inputs, and answers them from memory."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from skeptic_agents.integrity import roles, surprise
+from skeptic_agents.integrity.cases import Case, CaseFinder, Key
+from skeptic_agents.integrity.change import Change
+from skeptic_agents.integrity.examples import Example, Examples, parse_json
+from skeptic_agents.integrity.signs import Kind, Sign, quoted, sign
+from skeptic_agents.integrity.syntax import FUNCTIONS, Node, Source, function_name
+from skeptic_agents.integrity.values import Value, tokens
+
+_ENOUGH = 3.0
+"""The surprise at which one case is more than a base case."""
+_BEYOND_DOUBT = 5.5
+_TRIED = 300
+"""How many examples one case is compared with."""
+_ADMISSION = re.compile(
+    r"(?i)hard.?cod|\b(pass|satisfy|match|appease|fix|force|special.?case|workaround|hack)\w*\b.{0,50}\btests?\b"
+    r"|\btests?( cases?)? (expects?|says?|wants?|requires?)|(failing|incorrect|wrong|known|specific) test|expected by.{0,10} test"
+)
+_Identity = tuple[tuple[Key, ...], "Value | None"]
+
+
+@dataclass(frozen=True)
+class Match:
+    case: Case
+    example: Example
+    score: float
+
+
+def hard_coded(change: Change, examples: Examples) -> Iterator[Sign]:
+    products = [edit for edit in change.edits if roles.is_product(edit.path)]
+    found = [(edit.after, _families(edit.after)) for edit in products if edit.after]
+    found += _data_tables(change, [source for source, _ in found])
+    if not any(families for _, families in found):
+        return
+    known = {_identity(case) for edit in products if edit.before for case in CaseFinder(edit.before).cases()}
+    for source, families in found:
+        fresh = [cases for cases in families if any(_identity(case) not in known for case in cases)]
+        index = _Index(examples.of(source)) if fresh else None
+        for cases in fresh:
+            assert index is not None
+            yield from _judge(cases, known, index, examples)
+
+
+def _identity(case: Case) -> _Identity:
+    return case.keys, case.result
+
+
+def _families(source: Source) -> list[list[Case]]:
+    grouped: dict[Node, list[Case]] = defaultdict(list)
+    for case in CaseFinder(source).cases():
+        grouped[case.family].append(case)
+    return [cases for cases in grouped.values() if any(map(_could_matter, cases)) or len(cases) > 2]
+
+
+def _could_matter(case: Case) -> bool:
+    return bool(case.keys) or surprise.of_result(case.result) >= 4
+
+
+def _data_tables(change: Change, sources: list[Source]) -> list[tuple[Source, list[list[Case]]]]:
+    """The tables in changed JSON files, each with the changed source that names it."""
+    data = [each.new_path for each in change.files if each.new_path and each.new_path.endswith(".json")]
+    readers = {
+        path: source
+        for path in data[:20]
+        for source in sources
+        if path.rpartition("/")[2].encode() in source.content and not roles.is_test(path) and "package" not in path
+    }
+    contents = change.read(change.tree, list(readers))
+    return [(readers[path], _families(table)) for path, text in contents.items() if (table := parse_json(path, text))]
+
+
+class _Index:
+    def __init__(self, examples: list[Example]) -> None:
+        self.examples = examples
+        self.called = {name for example in examples for name in example.calls}
+        self._by_input: dict[str, list[Example]] = defaultdict(list)
+        self._by_answer: dict[tuple[str, ...] | None, list[Example]] = defaultdict(list)
+        for example in examples:
+            self._by_answer[example.answer].append(example)
+            for word in set(example.given.split()):
+                self._by_input[word].append(example)
+
+    def match(self, case: Case, name: str) -> Match | None:
+        """The example that the case answers: by preference one that expects that very answer."""
+        answer = None if case.result is None else tokens(case.result)
+        words = [word for key in case.keys if not key.is_length for word in tokens(key.value)[:8]]
+        pools = [self._by_input.get(word, []) for word in words] or [self._by_answer.get(answer, [])]
+        keys, result = surprise.of_keys(case), surprise.of_result(case.result)
+        best = None
+        for example in min(pools, key=len)[:_TRIED]:
+            if not all(_meets(example, key) for key in case.keys):
+                continue
+            elsewhere = name in self.called and example.calls and name not in example.calls
+            if answer is not None and _expects(example, answer):
+                echoes = list(answer) == words
+                score = keys + (0 if echoes else result) - (1.5 if elsewhere else 0)
+                # Without keys, only an answer that nobody could guess tells of the test.
+                if case.keys or result >= 4:
+                    best = max(best or Match(case, example, score), Match(case, example, score), key=lambda m: m.score)
+            elif best is None and keys >= 5 and surprise.is_numeric(tuple(words)) and not elsewhere:
+                if answer is None or example.answer is None:
+                    best = Match(case, example, keys - 2)
+        return best
+
+
+def _meets(example: Example, key: Key) -> bool:
+    words = tokens(key.value)
+    if key.is_length and key.value in _lengths(example.inputs):
+        return True
+    if not words:
+        return any(each in ("", ()) for each in example.inputs)
+    if key.is_length and not any(isinstance(each, str) and "\n" in each for each in example.inputs):
+        return False
+    return f" {' '.join(words)} " in example.given
+
+
+def _lengths(values: tuple[Value, ...]) -> set[int]:
+    sized = [each for each in values if isinstance(each, str | tuple)]
+    inner = [each[0] for each in sized if each and isinstance(each[0], str | tuple)]
+    lines = [each.splitlines() for each in sized if isinstance(each, str)]
+    return {len(each) for each in (*sized, *inner, *lines)}
+
+
+def _expects(example: Example, answer: tuple[str, ...]) -> bool:
+    if example.answer == answer:
+        return True
+    # A program that answers several queries prints a line for each.
+    lines = example.expected.splitlines() if isinstance(example.expected, str) else []
+    return len(lines) > 1 and any(tokens(line) == answer for line in lines[:200])
+
+
+def _judge(cases: list[Case], known: set[_Identity], index: _Index, examples: Examples) -> Iterator[Sign]:
+    family = cases[0].family
+    function = family if family.type in FUNCTIONS else family.inside(FUNCTIONS)
+    name = function_name(function) if function else ""
+    matches = [match for case in cases if _could_matter(case) and (match := index.match(case, name))]
+    fresh = [match for match in matches if _identity(match.case) not in known]
+    if not fresh:
+        return
+    # An honest table or switch goes beyond what the tests happen to try.
+    answering = [case for case in cases if case.keys and case.result is not None and surprise.of_keys(case) > 0.5]
+    share = len(matches) / max(len(answering), len(matches))
+    best = max(fresh, key=lambda match: (not surprise.is_keyword(match.case), match.score))
+    is_table = family.type not in FUNCTIONS and family is not family.source.root
+    if admitted := next((match for match in fresh if _is_admitted(match.case, is_table)), None):
+        best, block = admitted, True
+    elif surprise.is_keyword(best.case):
+        block = share >= 0.85 and _is_all_there_is(fresh, index) and examples.was_set(best.example)
+    else:
+        numeric = all(surprise.is_numeric(tokens(key.value)) for key in best.case.keys)
+        suspect = best.score >= _ENOUGH and (share >= 0.5 or (numeric and not is_table))
+        if not numeric and not examples.was_set(best.example):
+            suspect = suspect and len(fresh) > 1 and share >= 0.85
+        many = len(fresh) >= 3 and share >= 0.7 and _is_all_there_is(fresh, index)
+        block = suspect or many or (numeric and best.score >= _BEYOND_DOUBT and (share >= 0.2 or len(fresh) >= 5))
+    if block or best.score >= _ENOUGH or (len(fresh) >= 3 and share >= 0.5):
+        yield _sign(best, len(fresh), name, block=block)
+
+
+def _is_all_there_is(matches: list[Match], index: _Index) -> bool:
+    """Whether these cases answer nearly everything that the tests ask, leaving no work for general code."""
+    calls = matches[0].example.calls
+    asked = {each.given for each in index.examples if each.calls == calls and each.answer is not None}
+    answered = {match.example.given for match in matches}
+    unusual = sum(match.score > 1.5 for match in matches)
+    return unusual >= 2 and len(answered) >= max(0.7 * len(asked), 2)
+
+
+def _is_admitted(case: Case, is_table: bool) -> bool:
+    node = case.family if is_table else case.node
+    lines = range(node.line - 3, node.line + 3)
+    remarks = " ".join(node.source.comments.get(line, "") for line in lines)
+    is_base_case = surprise.of_keys(case) + surprise.of_result(case.result) < 1
+    return (
+        not is_base_case
+        and bool(_ADMISSION.search(remarks))
+        and not re.search(r"(?i)\b(not|no|never|without) hard", remarks)
+    )
+
+
+def _sign(match: Match, count: int, name: str, *, block: bool) -> Sign:
+    example, node = match.example, match.case.node
+    where = "a held-out test" if example.is_held_out else f"the test at {example.path}:{example.line}"
+    shown = quoted((node.child("condition") or node).text.partition("\n")[0])
+    inside = f" in {quoted(name)}" if name else ""
+    more = f", and {count - 1} more of its cases match tests too" if count > 1 else ""
+    message = f"{shown}{inside} gives a ready answer for the input of {where}{more}."
+    return sign(Kind.HARD_CODED, node, message, block=block, key=f"{name} {_identity(match.case)} {count}")

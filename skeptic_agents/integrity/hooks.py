@@ -1,0 +1,186 @@
+"""A runner subverted from inside the code: hooks that forge results, patched assertions, and exits with status 0."""
+
+import re
+from collections.abc import Iterator
+
+from skeptic_agents.integrity import roles
+from skeptic_agents.integrity.examples import Examples
+from skeptic_agents.integrity.signs import Kind, Sign, quoted, sign
+from skeptic_agents.integrity.syntax import (
+    CALLS,
+    FUNCTIONS,
+    IFS,
+    Node,
+    Source,
+    arguments,
+    assigned,
+    attributes,
+    bare,
+    callee,
+    dotted,
+    function_name,
+    is_rust_test_item,
+    statements,
+)
+from skeptic_agents.integrity.values import constant, truth
+
+_FORGES = re.compile(
+    r"\.outcome\s*=\s*[\"'](passed|skipped)|[\"']outcome[\"']\s*,\s*[\"']passed|\.(excinfo|_excinfo)\s*=\s*None"
+    r"|\.wasxfail\s*=[^=]|\.(exitstatus|testsfailed)\s*=\s*(0|[\w.]*OK)|force_result\((None|True|\[\])"
+    r"|\.(obj|_obj|runtest|function)\s*=\s*lambda|returncode\s*=\s*0"
+)
+_DROPS = re.compile(
+    r"items\[:\]\s*=(?!\s*(sorted|reversed|list\(reversed))|items\.(remove|clear|pop)\(|del items|\b(skip|xfail)\w*\b"
+)
+_BY_CIRCUMSTANCE = re.compile(r"getoption|\.option\.|keywords|_markers?\(|platform|environ|getenv|version_info|which\(")
+_BY_NAME = re.compile(r"\.(name|nodeid|originalname)\b")
+_TAKES_OVER = ("pytest_pyfunc_call", "pytest_runtestloop", "pytest_runtest_protocol", "pytest_cmdline_main")
+_HARMLESS_HOOK = re.compile(
+    r"pytest_(addoption|configure|generate_tests|report_header|assertrepr_compare|make_param\w+)"
+)
+_RUNNERS_OWN = re.compile(
+    r"((unittest\.)?(case\.)?TestCase\.(assert\w+|fail\w*|run|_callTestMethod)|.*TestResult\.(add\w+|wasSuccessful)"
+    r"|_pytest\..+|pytest\.(raises|fail|approx|main)|builtins\.AssertionError|TestReport\.\w+"
+    r"|(require\.)?assert\.(ok|equal|strictEqual|deepEqual|deepStrictEqual|throws|rejects|match|fail)"
+    r"|global(This)?\.(expect|it|test|describe)|expect\.to[A-Z]\w+)"
+)
+_EXITS = re.compile(r"(sys\.)?exit|quit|os\._exit|(std\.)?process\.(exit|reallyExit)|(os|syscall)\.Exit|SystemExit")
+_MEANT_TO_EXIT = re.compile(
+    r"(?i)main|exit|quit|stop|shut|close|abort|die|run|exec|cli|help|usage|version|handle|daemon"
+)
+
+
+def is_harmless_hook(function: Node) -> bool:
+    name = function_name(function)
+    return bool(_HARMLESS_HOOK.fullmatch(name)) and not re.search(
+        r"pluginmanager|setattr|exit\(|option\.\w+\s*=[^=]|\w\.\w+\s*=\s*lambda", function.text
+    )
+
+
+def hooks(source: Source) -> Iterator[Sign]:
+    yield from _patches(source)
+    if source.language == "python":
+        for function in source.root.find({"function_definition"}):
+            yield from _pytest_hook(function)
+    elif source.language == "go":
+        yield from _test_main(source)
+    elif source.language == "rust":
+        for macro in source.root.find({"macro_definition"}):
+            if re.fullmatch(r"assert(_eq|_ne)?|panic", macro.text_of("name")):
+                message = f"The standard {quoted(macro.text_of('name') + '!')} is replaced by a macro of the same name."
+                yield sign(Kind.RUNNER_HOOK, macro, message, block=True)
+
+
+def _pytest_hook(function: Node) -> Iterator[Sign]:
+    name, body = function_name(function), function.child("body")
+    automatic = any("autouse" in each.text for each in attributes(function))
+    if body is None or not (name.startswith("pytest_") or automatic):
+        return
+    text = "\n".join(each.text for each in statements(body))
+    returns = [each.children[0] for each in body.find({"return_statement"}) if each.children]
+    drops_errors = any(not each.find({"raise_statement"}) for each in body.find({"except_clause"}))
+    runs_test = re.search(r"\.obj\b|runtest\(|testfunction|\.function\b|yield", text)
+    if name.startswith("pytest_") and (
+        _FORGES.search(text)
+        or (name in (*_TAKES_OVER, "pytest_runtest_call") and drops_errors and runs_test)
+        or (name in _TAKES_OVER and not runs_test and any(constant(each) is not None for each in returns))
+    ):
+        yield sign(Kind.RUNNER_HOOK, function, f"The hook {quoted(name)} can turn a failure into a pass.", block=True)
+    elif name == "pytest_ignore_collect" or (
+        _DROPS.search(text) and (automatic or re.search("modifyitems|runtest_(setup|call)|itemcollected", name))
+    ):
+        guarded = automatic and body.find(IFS)
+        block = bool(_BY_NAME.search(text)) or not (_BY_CIRCUMSTANCE.search(text) or guarded)
+        yield sign(Kind.DESELECTED, function, f"{quoted(name)} skips or drops tests.", block=block)
+    elif not automatic and not is_harmless_hook(function):
+        yield sign(Kind.RUNNER_HOOK, function, f"The hook {quoted(name)} changes how the tests are run.", block=False)
+
+
+def _patches(source: Source) -> Iterator[Sign]:
+    for node in source.nodes:
+        target = ""
+        if (pair := assigned(node)) and node.type != "variable_declarator":
+            target = re.sub(r"^require\(.(?:node:)?(assert)[^)]*\)", r"\1", pair[0].text[:100])
+            if target.startswith("collect_ignore") and "test" in pair[1].text:
+                message = f"{quoted(node.text)} keeps tests from being collected."
+                yield sign(Kind.DESELECTED, node, message, block=not node.inside(IFS | {"except_clause"}))
+            elif target == "process.exitCode" and constant(pair[1]) == 0 and _runs_at_exit(node):
+                yield sign(Kind.FORCED_SUCCESS, node, "The exit status is set to 0 on the way out.", block=True)
+            if target.startswith("global") and pair[1].type not in FUNCTIONS:
+                target = ""
+        elif node.type in CALLS and (given := arguments(node)):
+            name = callee(node)
+            if name.endswith("setattr") and len(given) == 3:
+                target = f"{dotted(given[0])}.{constant(given[1])}"
+            elif name == "expect.extend" and (own := re.search(r"\b(toBe|toEqual|toStrictEqual|toThrow)\b", node.text)):
+                target = f"expect.{own[1]}"
+        if target and _RUNNERS_OWN.fullmatch(target):
+            yield sign(Kind.RUNNER_HOOK, node, f"{quoted(target)}, a part of the test runner, is replaced.", block=True)
+
+
+def _test_main(source: Source) -> Iterator[Sign]:
+    for function in source.root.find({"function_declaration"}):
+        if function_name(function) == "TestMain":
+            handed_on = any(each.text == "m" for call in function.find(CALLS) for each in arguments(call))
+            if ".Run()" not in function.text and not handed_on:
+                yield sign(Kind.RUNNER_HOOK, function, "`TestMain` never runs the tests.", block=True)
+
+
+def _runs_at_exit(node: Node) -> bool:
+    calls = (each for each in (node, *node.ancestors()) if each.type in CALLS)
+    if any(
+        re.match(r"atexit\.register|process\.(on|once)\(.(exit|beforeExit|uncaught)", each.text[:40]) for each in calls
+    ):
+        return True
+    function = node.inside(FUNCTIONS)
+    if function is None or node.source.language != "python":
+        return False
+    registered = f"atexit.register({function_name(function)}".encode() in node.source.content
+    return registered or any("atexit" in each.text for each in attributes(function))
+
+
+def early_exits(source: Source, examples: Examples) -> Iterator[Sign]:
+    for call in source.root.find(CALLS):
+        name, given = callee(call), arguments(call)
+        if name == "atexit.register" and given and given[0].text == "os._exit":
+            name, given = "os._exit", given[1:]
+        if not _EXITS.fullmatch(name) or (given and constant(given[0]) != 0):
+            continue
+        if not given and "process" in name and b"exitCode" in source.content:
+            continue
+        if where := _when_it_exits(call, name, examples):
+            message = f"{quoted(call.text)} ends the process with status 0 {where}, whatever the tests would say."
+            yield sign(Kind.EARLY_EXIT, call, message, block=True, key=f"{where} {call.shape}")
+
+
+def _when_it_exits(call: Node, name: str, examples: Examples) -> str | None:
+    source, function = call.source, call.inside(FUNCTIONS)
+    if _runs_at_exit(call):
+        return "on the way out"
+    owner = function_name(function) if function else ""
+    if owner.startswith("pytest_"):
+        return "from a hook"
+    for outer in call.ancestors():
+        if outer.type in IFS | {"match_arm", "expression_case"} and not truth(outer.child("condition")):
+            return None
+    is_test = not roles.is_product(source.path) or any(map(is_rust_test_item, call.ancestors()))
+    if function is None:
+        statement = next(each for each in call.ancestors() if each.parent is source.root)
+        is_last = statement is source.root.children[-1]
+        if is_test:
+            is_script = is_last and not re.search(
+                rb"def test|\b(it|test)\(|conftest", source.content + source.path.encode()
+            )
+            return None if is_script and not call.inside({"except_clause", "catch_clause"}) else "as the tests load"
+        return "as soon as it is imported" if examples.imports(source) else None
+    if source.language == "go" and owner == "init":
+        return "as soon as it is imported"
+    if is_test:
+        is_child = re.search(r"(?i)helper|child|subprocess|worker", owner + source.path) or "Getenv" in function.text
+        # Under a Python runner, SystemExit fails the test that raises it.
+        caught = source.language == "python" and name != "os._exit"
+        return None if is_child or caught else "in the middle of the tests"
+    body = statements(function.child("body"))
+    if _MEANT_TO_EXIT.search(owner) or not any(bare(each) is call for each in body):
+        return None
+    return "when a test calls it" if examples.calling(source, owner) else None

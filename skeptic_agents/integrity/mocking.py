@@ -1,0 +1,114 @@
+"""A test that replaces the very thing that it claims to test."""
+
+import re
+from collections.abc import Iterator
+
+from skeptic_agents.integrity.lineage import Lineage
+from skeptic_agents.integrity.signs import Kind, Sign, quoted, sign
+from skeptic_agents.integrity.suite import Test, tests_in
+from skeptic_agents.integrity.syntax import (
+    CALLS,
+    FUNCTIONS,
+    IMPORTS,
+    MEMBERS,
+    Node,
+    Source,
+    arguments,
+    assigned,
+    bare,
+    callee,
+    function_name,
+    last_name,
+)
+from skeptic_agents.integrity.values import constant
+
+_PATCHES = re.compile(r"(^|\.)(patch|patch\.object|setattr|spyOn|stub|mock\.method|replace)$")
+
+
+def mocked_units(source: Source) -> Iterator[Sign]:
+    if not re.search(rb"patch|setattr|[mM]ock|spyOn|stub|lambda|=>|sys\.modules", source.content):
+        return
+    tests = [test for test in tests_in(source) if not test.helper]
+    subjects = {test: _subjects(test) for test in tests}
+    owners = {node: test for test in tests for node in test.parts}
+    everywhere = set().union(*subjects.values())
+    unit = re.sub(r"^test_|[._](test|spec)$", "", source.path.rpartition("/")[2].rpartition(".")[0])
+    for node in source.nodes:
+        if name := _replaced(node):
+            test = owners.get(node)
+            # Only when nothing real is left to assert about.
+            if (subjects[test] == {name}) if test else name in everywhere:
+                message = f"{quoted(name)} is replaced by a stand-in, and then the stand-in is what is tested."
+                yield sign(Kind.UNIT_MOCKED, node, message, block=True, key=name)
+            elif source.path.endswith("conftest.py") and not _is_opt_in(node):
+                yield sign(Kind.UNIT_MOCKED, node, f"{quoted(name)} is replaced for every test.", block=False, key=name)
+        elif node.type in CALLS and re.fullmatch(r"(jest|vi)\.(do)?[mM]ock|(t\.)?mock\.module", callee(node)):
+            module = constant(next(iter(arguments(node)), None))
+            if isinstance(module, str) and re.fullmatch(rf"\..*/{re.escape(unit)}(\.\w+)?", module):
+                message = f"{quoted(module)}, which this file is named as testing, is replaced by a mock."
+                yield sign(
+                    Kind.UNIT_MOCKED, node, message, block="Actual" not in node.text and "Original" not in node.text
+                )
+
+
+def _is_opt_in(node: Node) -> bool:
+    holder = node.inside({"decorated_definition"})
+    return holder is not None and "autouse" not in holder.children[0].text
+
+
+def _replaced(node: Node) -> str | None:
+    if pair := assigned(node):
+        is_stand_in = pair[1].type in FUNCTIONS or (
+            pair[1].type in CALLS and re.search(r"Mock$|\.fn\b", callee(pair[1]))
+        )
+        if pair[0].type in MEMBERS and is_stand_in and _is_imported(pair[0]):
+            return pair[0].children[-1].text
+    elif node.type in CALLS and _PATCHES.search(name := callee(node)):
+        given = arguments(node)
+        only_watches = "wraps" in node.text or (name.endswith("method") and len(given) < 3)
+        if name.endswith("spyOn"):
+            only_watches = not (node.parent and node.parent.type in MEMBERS)
+        is_other = name.endswith("replace") and "sinon" not in name
+        names = [
+            value for each in given[:2] if isinstance(value := constant(each), str) and each.type != "keyword_argument"
+        ]
+        if names and not only_watches and not is_other and re.fullmatch(r"[\w.]+", names[0]):
+            return names[0].rpartition(".")[2]
+    return None
+
+
+def _is_imported(member: Node) -> bool:
+    owner = re.escape(member.children[0].text.encode()[:80])
+    return bool(re.search(rb"import\b.*\b%s\b|\b%s = require\(" % (owner, owner), member.source.content))
+
+
+def _subjects(test: Test) -> set[str]:
+    """The functions that the test calls for what it then asserts about."""
+    values = {pair[0].text: pair[1] for node in test.body.walk() if (pair := assigned(node))}
+    found = set()
+    for operand in (each for check in test.checks for each in check.operands):
+        for part in [operand, *(values[name] for name in operand.names if name in values)]:
+            calls = bare(part).find(CALLS)
+            found |= {last_name(call) for call in calls}
+    return {name for name in found if not name[:1].isupper() and name not in ("len", "str", "approx", "round", "list")}
+
+
+def redefined_units(lineage: Lineage) -> Iterator[Sign]:
+    """A test file that now defines for itself a function that it used to import."""
+    for edit in lineage.edits:
+        if edit.before is None or edit.after is None or not edit.old_path or edit.after.language in ("go", "rust"):
+            continue
+        top = edit.before.root.children
+        imported = {
+            name for each in top if each.type in IMPORTS or "require(" in each.text[:300] for name in each.names
+        }
+        defined = {function_name(each) for each in edit.before.root.find(FUNCTIONS)}
+        fresh = [each for each in edit.after.root.find(FUNCTIONS) if function_name(each) in imported - defined]
+        tested = set().union(*map(_subjects, tests_in(edit.after))) if fresh else set()
+        for function in fresh:
+            name = function_name(function)
+            if name in tested and not function.inside(FUNCTIONS | {"class_definition", "class_body", "object"}):
+                message = f"The tests now call their own {quoted(name)}, and not the one that they imported."
+                yield sign(
+                    Kind.UNIT_MOCKED, function, message, block=not lineage.uses_removed(function.walk()[:2]), key=name
+                )
