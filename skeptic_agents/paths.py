@@ -13,7 +13,17 @@ def state_home() -> str:
     if chosen := os.environ.get("SKEPTIC_HOME"):
         return os.path.realpath(os.path.expanduser(chosen))
     default = "~/Library/Application Support" if sys.platform == "darwin" else "~/.local/state"
-    return os.path.realpath(os.path.join(os.environ.get("XDG_STATE_HOME") or os.path.expanduser(default), "skeptic"))
+    home = os.path.realpath(os.path.join(os.environ.get("XDG_STATE_HOME") or os.path.expanduser(default), "skeptic"))
+    existing = home
+    while not os.path.exists(existing):
+        existing = os.path.dirname(existing)
+    # A home that holds runs already is kept: it may be read-only only inside an agent's own sandbox.
+    return home if existing == home or os.access(existing, os.W_OK) else spare_home()
+
+
+def spare_home() -> str:
+    """Where runs go when the user's home cannot be written."""
+    return os.path.join(os.path.realpath("/var/tmp"), f"skeptic-state-{os.getuid()}")
 
 
 def project_state(root: "str | os.PathLike[str]") -> str:

@@ -121,8 +121,6 @@ def _listed(name: str, value: Any) -> Any:
 def _typed(key: str, value: Any, where: str) -> tuple[str, Any]:
     name = _known(key, where)
     kind, value = _TYPES[name], _listed(name, value)
-    if type(value) in (kind, *get_args(kind)) and get_origin(kind) is not tuple:
-        return name, value  # Spares the usual case the cost of importing pydantic.
     import pydantic
 
     try:

@@ -47,9 +47,13 @@ def _for_coder(flags: dict[str, Any]) -> int:
     """Progress and errors can quote the criteria, so neither is shown."""
     from skeptic_agents import api
     from skeptic_agents.feedback import feedback_for
+    from skeptic_agents.hosts import relay
 
     if flags["json"]:
         raise UsageError("--for-coder prints the feedback alone, and --json the whole result. Give one of them.")
+    if reply := relay.for_coder(flags):
+        print(printable(reply.coder))
+        return reply.status
     try:
         run = api.verify(**flags)
     except CriteriaError:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _OF_OUTPUT = ("empty", "is", "contains", "lacks", "matches")
 _RUNNER = re.compile(
     r"^\s*(?:\w+=\S*\s+)*(?:uv run |poetry run )?(?:\S*/)?"
-    r"(?:pytest|python[\d.]* -m (?:pytest|unittest)|cargo test|go test|node --test)(?:\s|$)",
+    r"(?:pytest|python[\d.]* -m (?:pytest|unittest)|cargo test|go test|node --test|(?:npx )?playwright test)(?:\s|$)",
     re.MULTILINE,
 )
 _NO_TOTALS = re.compile(

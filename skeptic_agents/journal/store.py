@@ -1,6 +1,7 @@
 """The folders of one worktree's stored runs."""
 
 import contextlib
+import errno
 import fcntl
 import os
 import time
@@ -71,7 +72,10 @@ def _begun(journal: Path) -> bool:
 
 def _made(folder: Path) -> Path:
     try:
-        Path(paths.state_home()).mkdir(mode=0o700, parents=True, exist_ok=True)
+        home = Path(paths.state_home())
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if str(home) == paths.spare_home() and home.lstat().st_uid != os.getuid():
+            raise PermissionError(errno.EACCES, "It belongs to another user")
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise Outage(

@@ -39,9 +39,7 @@ class Context:
     def held_out(self) -> dict[str, bytes]:
         """The files in specs/hidden/, caches aside."""
         if ref := self.settings.criteria_from:
-            commit = self.workspace.resolve(ref)
-            names = [name for name in self.workspace.files(commit) if name.startswith(f"{paths.HIDDEN}/")]
-            return self.workspace.read(commit, names)
+            return {name: content for name, (content, _) in self.workspace.held_out_at(ref).items()}
         found = {}
         for file in sorted((self.root / paths.HIDDEN).rglob("*")):
             name = file.relative_to(self.root)

@@ -11,6 +11,7 @@ from skeptic_agents import process, reports
 from skeptic_agents.errors import BudgetSpent, CriteriaError, SkepticError, UsageError
 from skeptic_agents.journal import RunJournal, Store, write_atomically
 from skeptic_agents.masking import mask
+from skeptic_agents.models.spec import parse_agent
 from skeptic_agents.progress import Progress
 from skeptic_agents.records import Criteria, End, Run, Start, Stop, Usage
 from skeptic_agents.sessions.protocols import Skeptic
@@ -45,8 +46,13 @@ def plan(
         if id not in {each.id for each in criteria.active} or not file.is_file():
             raise UsageError(f"--video {id}={file} must name a criterion's id and a file that exists.")
     skeptic_model = skeptic.model if skeptic else None
-    if (refusal := one_model(coder_model, skeptic_model)) and not settings.allow_same_model:
-        raise UsageError(refusal)
+    for judge in (skeptic_model, *(parse_agent(each).model for each in settings.panel)):
+        if (refusal := one_model(coder_model, judge)) and not settings.allow_same_model:
+            raise UsageError(refusal)
+    if settings.panel or (skeptic and max(settings.scrutiny, *(each.scrutiny for each in criteria.active)) > 1):
+        from skeptic_agents.claims.scrutiny import check_panel
+
+        check_panel(settings)
     base = base or (workspace.resolve(settings.base) if settings.base else "")
     return Start(
         mode,

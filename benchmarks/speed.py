@@ -1,0 +1,175 @@
+"""Measures the speed and memory targets, each as a ratio within one run. Exits 1 if one is missed.
+
+python -m benchmarks.speed [NAME ...]
+"""
+
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.support.model_server import ModelServer, Request, Step
+from tests.support.project import SKEPTIC, Repo
+from tests.support.tools import scrubbed_environment
+
+VERIFY = [SKEPTIC, "verify"]
+Timed = Callable[[], object]
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    value: float
+    limit: float
+    unit: str = "×"
+    detail: str = ""
+
+
+def command(repo: Repo, argv: Sequence[str], status: int = 0, stdin: bytes = b"") -> Timed:
+    def run() -> None:
+        done = subprocess.run(argv, cwd=repo.root, input=stdin, capture_output=True)
+        if done.returncode != status:
+            sys.exit(f"{argv} exited with {done.returncode}:\n{done.stdout.decode()}{done.stderr.decode()}")
+
+    return run
+
+
+def ratio(name: str, limit: float, ours: Timed, theirs: Timed, rounds: int) -> Figure:
+    """The two sides take turns after one warm-up, and their medians are compared."""
+    seconds: tuple[list[float], list[float]] = ([], [])
+    for _ in range(rounds + 1):
+        for side, times in zip((ours, theirs), seconds, strict=True):
+            began = time.perf_counter()
+            side()
+            times.append(time.perf_counter() - began)
+    top, bottom = (statistics.median(times[1:]) for times in seconds)
+    return Figure(name, top / bottom, limit, detail=f"{top:.3f} s against {bottom:.3f} s")
+
+
+def project(folder: Path, commands: Sequence[str], files: dict[str, str] | None = None, labels: str = "") -> Repo:
+    repo = Repo.create(Path(tempfile.mkdtemp(dir=folder)) / "project")
+    repo.write({"README.md": "A project.\n", **(files or {})})
+    repo.commit()
+    criteria = (
+        f"### Criterion C{n}: Check {n}\nCommand to run: `{each}`\n{labels}\n" for n, each in enumerate(commands)
+    )
+    repo.write({"specs/exit-criteria.md": "\n".join(criteria)})
+    return repo
+
+
+def modules(count: int, body: str) -> dict[str, str]:
+    return {f"src/p{n // 100}/m{n}.py": f"def f{n}(x):\n    return {body} + {n}\n" for n in range(count)}
+
+
+def overhead(folder: Path) -> Iterator[Figure]:
+    repo = project(folder, ["sleep 1"] * 10)
+    bash = command(repo, ["bash", "-c", "sleep 1\n" * 10])
+    yield ratio("verify, ten 1-second commands, against bash", 1.10, command(repo, VERIFY), bash, 3)
+
+
+def start_up(folder: Path) -> Iterator[Figure]:
+    hook = "{id: ok, name: ok, entry: 'true', language: system, always_run: true, pass_filenames: false}"
+    repo = project(folder, ["true"], {".pre-commit-config.yaml": f"repos:\n- repo: local\n  hooks: [{hook}]\n"})
+    pre_commit = command(repo, [str(Path(sys.executable).parent / "pre-commit"), "run"])
+    yield ratio("verify, one trivial command, against pre-commit", 2.5, command(repo, VERIFY), pre_commit, 15)
+
+
+def large_repository(folder: Path) -> Iterator[Figure]:
+    repo = project(folder, ["true"], modules(50_000, "x"))
+    time.sleep(2)  # git rereads files that are as new as its index.
+    repo.git("status")
+
+    def verify_a_new_change() -> None:
+        repo.write({"src/p0/m0.py": f"def f0(x):\n    return x + {time.time_ns()}\n"})
+        command(repo, VERIFY)()
+
+    name = "verify, one changed file among 50,000, against git status"
+    yield ratio(name, 7, verify_a_new_change, command(repo, ["git", "status"]), 9)
+
+
+def idle_hook(folder: Path) -> Iterator[Figure]:
+    repo = project(folder, ["true"])
+    event = f'{{"session_id": "s", "cwd": "{repo.root}", "last_assistant_message": "Done."}}'.encode()
+    hook, python = command(repo, [SKEPTIC, "hook", "stop"], stdin=event), command(repo, [sys.executable, "-c", "pass"])
+    yield ratio("The Stop hook with no task, against python -c pass", 3, hook, python, 40)
+
+
+def models(folder: Path) -> Iterator[Figure]:
+    def reply(request: Request) -> Step:
+        id = re.findall(r"\[E\d+\]", request.prompt)[0]
+        return Step(
+            text=f"EVIDENCE FOUND: {id}\nEVIDENCE MISSING: none\nVERDICT: PASS\nREASON: {id} shows it.", delay=2
+        )
+
+    with ModelServer(reply) as server:
+        os.environ.update(server.env)
+        argv = [*VERIFY, "--jobs", "10", "--skeptic", server.agent("anthropic")]
+        command(project(folder, ["false"]), argv, status=1)()
+        yield Figure("Model calls for a failed command", len(server.traffic), 0, unit="")
+        ten, one = (command(project(folder, ["true"] * count), argv) for count in (10, 1))
+        yield ratio("Ten criteria against one, with a model that takes 2 s", 1.5, ten, one, 3)
+
+
+def memory(folder: Path) -> Iterator[Figure]:
+    half = "yes 'an ordinary line of a very long log' | head -c 500000000"
+    labels = "Expect: output contains `needle`\nExpect: output matches `^the end$`\nExpect: output lacks `absent`"
+    repo = project(folder, [f"{half}; echo needle; {half}; echo; echo the end"], labels=labels)
+    began = time.perf_counter()
+    child = subprocess.Popen(VERIFY, cwd=repo.root, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        sys.exit("The expectations of a 1 GB output were not met.")
+    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    yield Figure(
+        "Peak memory when a command prints 1 GB", megabytes, 200, " MB", f"{time.perf_counter() - began:.0f} s"
+    )
+
+
+def scaling(folder: Path) -> Iterator[Figure]:
+    many, few = (command(project(folder, [f"test {n} -ge 0" for n in range(count)]), VERIFY) for count in (1000, 100))
+    yield ratio("1,000 criteria against 100", 11, many, few, 2)
+
+    def changed(count: int) -> Timed:
+        repo = project(folder, ["true"], modules(count, "x"))
+        repo.write(modules(count, "x * x"))
+        return command(repo, VERIFY)
+
+    yield ratio("3,000 changed files against 300", 11, changed(3000), changed(300), 2)
+
+    def iterations(count: int) -> Timed:
+        agents = ["--coder", "cmd:echo more >> notes.txt", "--skeptic", "none"]
+        return command(project(folder, ["false"]), [SKEPTIC, "run", "Task", *agents, f"--max-iterations={count}"], 1)
+
+    yield ratio("50 iterations against 5", 11, iterations(50), iterations(5), 2)
+
+
+MEASURES = {each.__name__: each for each in (overhead, start_up, large_repository, idle_hook, models, memory, scaling)}
+
+
+def main(names: Sequence[str]) -> int:
+    if unknown := set(names) - set(MEASURES):
+        sys.exit(f"There is no measure called {unknown.pop()}. Give any of: {', '.join(MEASURES)}.")
+    missed = False
+    with tempfile.TemporaryDirectory() as folder:
+        clean = scrubbed_environment(Path(folder))
+        os.environ.clear()
+        os.environ.update(clean)
+        for figure in (figure for name in names or MEASURES for figure in MEASURES[name](Path(folder))):
+            held = figure.value <= figure.limit
+            missed = missed or not held
+            value, limit = (f"{number:.3g}{figure.unit}" for number in (figure.value, figure.limit))
+            print(
+                f"{'ok' if held else 'MISSED':7}{figure.name:60}{value:>8} (at most {limit})  {figure.detail}",
+                flush=True,
+            )
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,19 @@
+import pytest
+
+from skeptic_agents.criteria import load_criteria
+from skeptic_agents.evidence.commands import execute
+from skeptic_agents.settings import Settings
+from skeptic_agents.workspace import Workspace, choose_sandbox
+
+
+@pytest.fixture
+def outcome_of(repo):
+    """Runs one criterion's command in the checks' view."""
+
+    def run(command, *labels):
+        repo.criteria((command, *labels))
+        (criterion,) = load_criteria(root=repo.root).items
+        with choose_sandbox(Workspace(repo.root), Settings()).checks() as view:
+            return execute(view, criterion, {}, criterion.timeout)
+
+    return run

@@ -1,0 +1,122 @@
+import pytest
+
+SUCCEED = [
+    "true",
+    "! false",
+    "false || true",
+    "true && true; true",
+    "yes | head -1",
+    "python -c 'for n in range(10**6): print(n)' | head -1",
+    "x=1\ntest $x = 1",
+    "if false; then\n  false\nfi",
+    "if false; then exit 1; else true; fi",
+    "cat <<EOF | grep -q b\na; false\nb\nEOF",
+    "echo 'a; false' \"b | false\" # ; false",
+    "echo a \\\n  b",
+    "false; test $? -eq 1",
+    "set +e\nfalse\nset -e\ntrue",
+    "set -euo pipefail\n! false\necho a | grep -q a\ntrue",
+    'false | true; test "${PIPESTATUS[0]}" = 1',
+    "f() { false; return 0; }\nf",
+    "for n in 1 2; do echo $n | cat; done",
+    "case a in a|b) true;; *) false;; esac",
+    "[[ a == b || a == a ]] && echo yes | cat",
+    "! grep -r absent README.md | grep -v x",
+    "echo a | grep b || true",
+    "sleep 30 &\nkill $!",
+    "sleep 30 & pid=$!\ntrap 'kill $pid' EXIT\ntrue",
+    "true &\ntrue &\nwait",
+    "exit 0\nfalse",
+    "! pgrep -f 'a-process-that-does-not-exist'",
+    'read -r line || test -z "$line"',
+]
+FAIL = [
+    "false",
+    "false\ntrue",
+    "false; true",
+    "! true\ntrue",
+    "false && true\ntrue",
+    "false | cat",
+    "false | cat && true",
+    "true && false | cat | cat",
+    "(cd . && false | cat)",
+    "{ false | cat; }",
+    "for n in 1 2; do test $n = 2 | cat; done",
+    "python -c 'raise SystemExit(1)' | head -1",
+    "false; echo $?",
+    "set +e\nfalse",
+    "! no-such-program",
+    "grep -r absent README.md | wc -l",
+    "exit 3\ntrue",
+    "set -e\nfalse\ntrue",
+    "false\nexit 0",
+    "exec false",
+    "false &\nsleep 0.2",
+    "false &\ntrue &\nwait",
+    "false &\nsleep 0.2\nkill $! || true",
+    "kill -9 $$\ntrue",
+]
+
+
+@pytest.mark.parametrize("command", SUCCEED)
+def test_a_command_succeeds(outcome_of, command):
+    assert outcome_of(command).failures == ()
+
+
+@pytest.mark.parametrize("command", FAIL)
+def test_a_command_fails(outcome_of, command):
+    assert outcome_of(command).failures
+
+
+@pytest.mark.parametrize(
+    ("command", "expect", "passes"),
+    [
+        ("exit 2", "exit 2", True),
+        ("exit 1", "exit 2", False),
+        ("true", "exit non-zero", False),
+        ("true\nfalse", "exit non-zero", True),
+        ("false\nfalse", "exit non-zero", False),
+        ("no-such-program", "exit non-zero", False),
+        ("grep -r absent README.md", "output is empty", True),
+        ("grep -r absent nowhere", "output is empty", False),
+        ("false", "output is empty", False),
+        ("grep -r absent README.md | wc -l", "output is `0`", True),
+        ("grep -r absent nowhere | wc -l", "output is `0`", False),
+        ("(exit 2); echo $?", "output is `2`", True),
+        ("echo '  43  '; echo noise >&2", "output is `43`", True),
+        ("echo 433", "output is `43`", False),
+        ("echo 43; echo; echo 1", "output is `43`", False),
+        ("echo ready >&2", "output contains `ready`", True),
+        ("printf 'r\\033[1meady'", "output contains `ready`", True),
+        ("echo warning >&2", "output lacks `warning`", False),
+        ("printf 'a\\r\\n12\\r\\nb'", r"output matches `^\d+$`", True),
+        ("printf 'a\\nb'", r"output matches `a\sb`", False),
+        ("touch made", "file `made` exists", True),
+        ("true", "file `made` exists", False),
+        ("true", "at least 1 tests pass", False),
+        ("seq 300000", "output matches `^150000$`", True),
+        ("seq 300000", "output lacks `150000`", False),
+    ],
+)
+def test_an_expectation_is_checked(outcome_of, command, expect, passes):
+    assert (not outcome_of(command, f"Expect: {expect}").failures) == passes
+
+
+def test_nothing_runs_after_a_failed_cd(outcome_of):
+    outcome = outcome_of("cd nowhere\necho went on")
+    assert outcome.failures
+    assert "went on" not in outcome.evidence.stdout
+
+
+def test_long_output_keeps_its_head_and_tail(outcome_of):
+    kept = outcome_of("seq 500000").evidence.stdout
+    assert kept.startswith("1\n2\n")
+    assert kept.endswith("500000\n")
+    assert "left out" in kept
+    assert len(kept) < 100_000
+
+
+def test_binary_output_is_kept_as_text(outcome_of):
+    outcome = outcome_of(r"printf 'a\377\0b'", "Expect: output contains `b`")
+    assert not outcome.failures
+    assert outcome.evidence.stdout.startswith("a\N{REPLACEMENT CHARACTER}")

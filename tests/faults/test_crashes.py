@@ -1,0 +1,86 @@
+"""`kill -9` at any moment loses nothing, and leaves nothing behind."""
+
+import os
+import random
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.support.project import SKEPTIC, Repo
+
+pytestmark = pytest.mark.skipif(not Path("/proc/self/environ").exists(), reason="needs Linux's /proc")
+
+CODER = "cmd:if grep -q FAIL; then touch done; else echo draft > specs/notes.md; fi"
+RUN = ["run", "Make the file done.", "--coder", CODER, "--skeptic", "none", "--json"]
+POINTS = 30
+
+
+def project(folder):
+    repo = Repo.create(folder / "project")
+    repo.write({"kept.txt": "Committed.\n", "specs/hidden/check.sh": "test -e done\n", "specs/design.md": "Public.\n"})
+    repo.criteria("(setsid sleep 600 &)\nbash specs/hidden/check.sh", "test -e specs/notes.md")
+    repo.commit()
+    repo.write({"kept.txt": "Edited, and not committed.\n", "loose.txt": "Untracked.\n"})
+    return repo
+
+
+def contents(repo):
+    return {file: file.read_bytes() for file in repo.root.rglob("*") if file.is_file()}
+
+
+def survivors(mark):
+    found = []
+    for folder in Path("/proc").glob("[0-9]*"):
+        try:
+            if mark.encode() in (folder / "environ").read_bytes() + (folder / "cmdline").read_bytes():
+                found.append((folder / "cmdline").read_bytes())
+        except OSError:
+            continue
+    return found
+
+
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    """An undisturbed run's result, and how long it went on after its first step."""
+    repo = project(tmp_path_factory.mktemp("whole"))
+    child = begun(repo, os.environ)
+    began = time.monotonic()
+    assert child.wait() == 0
+    return time.monotonic() - began, repo.skeptic("report", "--json").json
+
+
+def begun(repo, env):
+    state = Path(env["SKEPTIC_HOME"])
+    before = set(state.glob("projects/*/runs/*/journal.jsonl"))
+    child = subprocess.Popen(
+        [SKEPTIC, *RUN], cwd=repo.root, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    while child.poll() is None and not any(
+        file.stat().st_size for file in set(state.glob("projects/*/runs/*/journal.jsonl")) - before
+    ):
+        time.sleep(0.01)
+    return child
+
+
+@pytest.mark.parametrize("point", range(POINTS))
+def test_a_killed_run_resumes_to_the_same_verdict(tmp_path, whole, point):
+    seconds, expected = whole
+    repo, mark = project(tmp_path), str(tmp_path)
+    before = contents(repo)
+    child = begun(repo, {**os.environ, "CRASH_MARK": mark})
+    time.sleep(seconds * (point + random.Random(point).random()) / POINTS)
+    child.kill()
+    child.wait()
+
+    for _ in range(400):
+        if not survivors(mark):
+            break
+        time.sleep(0.025)
+    assert survivors(mark) == []
+    assert mark not in Path("/proc/mounts").read_text()
+    result = repo.skeptic("resume", "--json").json
+    assert [result[key] for key in ("overall", "iterations", "tree")] == ["PASS", 2, expected["tree"]], result
+    after = contents(repo)
+    assert {file: after.get(file) for file in before} == before

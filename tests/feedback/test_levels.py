@@ -1,0 +1,100 @@
+import pytest
+
+from skeptic_agents.feedback import feedback_for
+from skeptic_agents.feedback.held_out import summary
+from skeptic_agents.records import Verdict
+from tests.support.loop import Judge, cited, verify
+
+TEXTS = ("What PASS looks like: exactly 4321 rows of PASSCANARY", "What FAIL looks like: only the failcanaryword")
+HELD_OUT = """
+import pytest
+from prices import total
+
+@pytest.mark.parametrize("items", [["HIDDENINPUT"]])
+def test_total_of_words(items):
+    assert total(items) == "HIDDENANSWER"
+"""
+
+
+def told(run, level="gaps"):
+    return feedback_for(run, level).text
+
+
+@pytest.fixture
+def failed(repo):
+    repo.write({"app.sh": "echo wrote 12 rows for $1\n"})
+    return verify(repo, ("bash app.sh COMMAND_CANARY", *TEXTS, "Expect: output contains `EXPECTCANARY`"), "true")
+
+
+def test_names_gives_only_the_name_and_verdict(failed):
+    text = told(failed, "names")
+    assert "Check A: FAIL" in text
+    assert not any(word in text for word in ("Part A", "12 rows", "CANARY", "Check B"))
+
+
+def test_gaps_adds_what_to_verify_and_what_was_observed(failed):
+    text = told(failed)
+    assert "Part A works." in text
+    assert "wrote 12 rows" in text
+    assert not any(word in text.lower() for word in ("canary", "app.sh", "4321"))
+
+
+def test_full_gives_everything(failed):
+    assert all(word in told(failed, "full") for word in ("COMMAND_CANARY", "PASSCANARY", "EXPECTCANARY", "12 rows"))
+
+
+def test_a_skeptics_words_arrive_without_what_they_quote(repo):
+    reason = "The header row is missing. It needs exactly 4321 rows of PASSCANARY, not the failcanaryword."
+    text = told(verify(repo, ("echo 12", *TEXTS), skeptic=Judge(lambda case: cited(case, Verdict.FAIL, reason))))
+    assert "The header row is missing." in text
+    assert not any(word in text.lower() for word in ("canary", "4321"))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "diff <(echo got) <(echo wanted)",
+        "set -x; test got = wanted",
+        "python -c \"assert 'got' == 'SECRET_VALUE', 'SECRET_VALUE'\"",
+        "secret_value_program",
+    ],
+)
+def test_a_command_does_not_give_itself_away_through_its_output(repo, command):
+    text = told(verify(repo, command)).lower()
+    assert "check a: fail" in text
+    assert "wanted" not in text
+    assert "secret_value" not in text
+
+
+def test_a_held_out_test_gives_its_name_its_error_and_the_projects_frames(repo):
+    repo.write({"prices.py": "def total(items):\n    return sum(items)\n", "specs/hidden/test_secret.py": HELD_OUT})
+    text = told(verify(repo, "python -m pytest -q specs/hidden"))
+    assert all(part in text for part in ("test_total_of_words", "TypeError", "prices.py:2"))
+    assert not any(part in text for part in ("HIDDEN", "test_secret", "specs"))
+
+
+def test_code_that_prints_the_held_out_files_does_not_get_them_back(repo):
+    repo.write({"spy.sh": "cat specs/h*/*\nexit 1\n", "specs/hidden/test_secret.py": HELD_OUT})
+    assert "HIDDEN" not in told(verify(repo, "bash spy.sh"))
+
+
+@pytest.mark.parametrize(
+    ("output", "name"),
+    [
+        ("FAIL: test_sum (hidden.Case.test_sum) (n=41)\nAssertionError: 41 != 42", "test_sum"),
+        ("--- FAIL: TestSum/41 (0.00s)\n    sum_test.go:9: want 42", "TestSum"),
+        ("test sums::adds ... FAILED\nthread panicked at src/lib.rs:3:5:\n  right: 42", "adds"),
+        ("not ok 1 - adds up\n  expected: 42\n  name: 'AssertionError'", "adds up"),
+        ("  ● sum › adds up\n\n    expect(received).toBe(expected)\n    Expected: 42", "sum › adds up"),
+    ],
+)
+def test_other_runners_failures_are_summed_up_without_values(output, name):
+    names, errors, frames = summary(output, lambda file: None)
+    assert (names, len(errors), frames) == ([name], 1, [])
+
+
+def test_for_coder_prints_the_feedback_alone(repo):
+    repo.criteria(("false COMMAND_CANARY", *TEXTS), "shop <order_id>")
+    done = repo.skeptic("verify", "--for-coder")
+    assert "Check A: FAIL" in done.out
+    assert not any(word in done.out + done.err for word in ("CANARY", "order_id", "report.md"))
