@@ -35,7 +35,7 @@ def persist(attempt: Callable[[threading.Event], T], meter: Meter) -> T:
         reraise=True,
     )
     try:
-        return retrying(_watched, attempt, meter)
+        return retrying(lambda: _watched(attempt, meter))
     except Transient as fault:
         when = f"in {fault.asked_wait:.0f} seconds" if (fault.asked_wait or 0) > LONGEST_WAIT else "later"
         raise Outage(f"{fault}, after {TRIES} tries. Try again {when}, or name another model.") from None

@@ -1,0 +1,63 @@
+"""The files that a review leaves in its folder."""
+
+import hashlib
+import json
+from dataclasses import asdict
+from typing import Any
+
+from skeptic_agents.claims.markdown import playbook_markdown, record_markdown
+from skeptic_agents.claims.panel import masked
+from skeptic_agents.claims.record import LOG, ClaimRecord, round_json
+from skeptic_agents.claims.rules import axes_for
+from skeptic_agents.journal import write_atomically
+
+RECORD = "record.md"
+
+
+def as_json(data: object) -> str:
+    return json.dumps(masked(data), indent=2) + "\n"
+
+
+def store(record: ClaimRecord) -> None:
+    log = {
+        "rounds": [round_json(round) for round in record.rounds],
+        "evidence": [
+            {"locator": each.locator, "first-line": each.first, **asdict(each.evidence)} for each in record.exhibits
+        ],
+    }
+    files = {
+        RECORD: record_markdown(record),
+        "record.json": as_json(record.to_json()),
+        "card.json": as_json(record.original.as_data()),
+        LOG: as_json(log),
+    }
+    if record.card.level == 3:
+        files |= _level_three(record, log)
+    for name, text in files.items():
+        write_atomically(record.folder / name, text)
+
+
+def _level_three(record: ClaimRecord, log: dict[str, Any]) -> dict[str, str]:
+    control, data = record.control, record.to_json()
+    scenario = {
+        "claim-card": record.original.as_data(),
+        "axes": axes_for(record.original),
+        "evidence": data["evidence"],
+        "control-claim": control and control.claim,
+    }
+    files = {
+        "scenario.json": as_json(scenario),
+        "trace.json": as_json({**log, "control-rounds": control and [round_json(round) for round in control.rounds]}),
+        "report.json": as_json(data),
+        "candidate-playbook.md": playbook_markdown(record),
+    }
+    result = {
+        "verdict": record.verdict,
+        "accepted": record.verdict == "accept",
+        "supported-scope": {
+            name: data[name] for name in ("surviving-claim", "required-assumptions", "guarantee-boundary")
+        },
+        "control": data["control"],
+        "sha256": {name: hashlib.sha256(text.encode(errors="replace")).hexdigest() for name, text in files.items()},
+    }
+    return files | {"verifier-result.json": as_json(result)}

@@ -1,0 +1,142 @@
+"""The entry gate: what is settled with no delegate. Every rule here is a pure function of the card and its evidence."""
+
+import ast
+import operator
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal, get_args
+
+from skeptic_agents.claims.cards import LEVELS, Abstraction, Card
+from skeptic_agents.claims.exhibits import Exhibit, key_words, place_figures
+
+ClaimVerdict = Literal["accept", "reject", "escalate", "escalate-human"]
+
+_QUESTION = re.compile(
+    r"(who|what|when|where|why|how|which|is|are|was|were|do|does|did|can|could|should|shall|will|would|may|has|have)"
+    r"\s.*\?"
+)
+_PLAN = re.compile(
+    r"(plan|todo|next steps?)\s*:|let's |let us |(i|we) (plan|intend|propose) to |(my|our|the) plan is to "
+)
+# Words by which a plan or a question carries an assertion along, and those of the claims that the gate must admit.
+_ASSERTS = re.compile(r"[.?!;]\s+\S|\n|\b(because|since|given that)\b|, (which|as) ")
+_PROMISES = re.compile(
+    r"\b(guarantee|compatib|reproducib|faster|slower|outperform|prove[sdn]\b|never|always)|\d\s*[x×%]"
+)
+_NOVELTY = re.compile(r"\b(novel|unprecedented|first[- ]ever|first of its kind|no prior (art|work)|never been done)\b")
+_NEGATION = re.compile(r"\b(not|no|never|none|cannot|false|un(?:supported|able|available)|fail(?:s|ed)?)\b|n't\b")
+_NO_FAILURES = re.compile(r"\b0 fail\w*|fail\w*\W+0\b")
+_OPERATORS: dict[type, Callable[[Fraction, Fraction], Fraction]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+}
+
+
+@dataclass(frozen=True)
+class Ruling:
+    verdict: ClaimVerdict
+    reasons: tuple[str, ...]
+
+
+def bypass(card: Card) -> Ruling | None:
+    """A statement that no outside evidence bears on."""
+    text = card.claim_text.lower().strip().rstrip(".")
+    if (correct := _arithmetic(text)) is not None:
+        return Ruling(
+            "accept" if correct else "reject",
+            (f"It is an internal calculation, and the harness finds it {'right' if correct else 'wrong'}.",),
+        )
+    if re.fullmatch(r"(.{1,500}) (?:is|are|=|==|equals) \1", text):
+        return Ruling("accept", ("It is a self-identical fixed fact.",))
+    asks = card.statement_kind == "question" or _QUESTION.fullmatch(text)
+    if _ASSERTS.search(text) or (_PROMISES.search(text) and not (asks and text.endswith("?"))) or is_novel(card):
+        return None
+    kind = "question" if asks else "plan" if _PLAN.match(text) else card.statement_kind
+    if kind == "assertion":
+        return None
+    what = {"fixed-fact": "a fixed fact", "internal-calculation": "an internal calculation"}.get(kind, f"a {kind}")
+    who = "The card says that it is" if card.statement_kind == kind else "It is"
+    return Ruling("accept", (f"{who} {what}, so there is nothing to refute, and nothing was checked.",))
+
+
+def _arithmetic(text: str) -> bool | None:
+    """Whether a sum is right, to the decimals that its result is given with. None for anything else."""
+    text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text).translate(str.maketrans("×x÷−", "**/-"))
+    found = re.fullmatch(r"([\d\s.+*/()-]{1,300}?)\s*(?:==?|is|equals)\s*(-?\d{1,100}(?:\.(\d{1,100}))?)", text)
+    try:
+        if not found:
+            return None
+        error = abs(_value(ast.parse(found[1], mode="eval").body) - Fraction(found[2]))
+    except (SyntaxError, KeyError, ValueError):
+        return None
+    except ZeroDivisionError:
+        return False
+    return error * 2 <= Fraction(1, 10 ** len(found[3])) if found[3] else error == 0
+
+
+def _value(node: ast.expr) -> Fraction:
+    match node:
+        case ast.Constant(value=int() | float() as number):
+            return Fraction(str(number))
+        case ast.UnaryOp(op=ast.USub(), operand=operand):
+            return -_value(operand)
+        case ast.BinOp(left=left, op=op, right=right):
+            return _OPERATORS[type(op)](_value(left), _value(right))
+    raise ValueError
+
+
+def lacks_evidence(card: Card, exhibits: Sequence[Exhibit], failures: Sequence[str]) -> Ruling | None:
+    """As with a criterion, no model is asked to talk a failed command round."""
+    if not card.evidence_list:
+        return Ruling("reject", ("The evidence-list is empty.",))
+    if not exhibits:
+        return Ruling("reject", ("No evidence remains: everything in the evidence-list was inaccessible.",))
+    return Ruling("reject", tuple(failures)) if failures else None
+
+
+def lacks_fields(card: Card) -> Ruling | None:
+    issues = []
+    if card.claim_type in ("theoretical", "composition", "prior-art"):
+        fields = {"guarantees": card.guarantees, "non-guarantees": card.non_guarantees, "assumptions": card.assumptions}
+        missing = [name for name, value in fields.items() if not value]
+        issues += [f"{name} is missing, and a {card.claim_type} claim must state it. Add it." for name in missing]
+    if card.abstraction_level not in get_args(Abstraction):
+        state = "unclear" if card.abstraction_level else "missing"
+        issues.append(f"abstraction-level is {state}. Give one of: {', '.join(get_args(Abstraction))}.")
+    return Ruling("escalate", tuple(issues)) if issues else None
+
+
+def precheck(card: Card, exhibits: Sequence[Exhibit]) -> Ruling:
+    """Level 1, as far as it goes with no model: is what the claim says there to be seen?"""
+    places = place_figures(card.claim_text, exhibits)
+    words = key_words(card.claim_text)
+    seen = [line.lower() for exhibit in exhibits for line in exhibit.lines.values()]
+    shared = words & key_words("\n".join(f"{e.evidence.command}\n{e.evidence.stdout}" for e in exhibits))
+    ran = any(exhibit.evidence.kind == "command" for exhibit in exhibits)
+    nearest = max(seen, key=lambda line: len(words & key_words(line)))
+    if unplaced := [figure for figure, place in places.items() if place is None]:
+        doubt = f"The evidence does not hold the claim's figure {', '.join(unplaced)}."
+    elif not ran and len(shared) < (min(1, len(words)) if places else max(1, len(words) / 2)):
+        doubt = "The evidence has too little in common with the claim's words."
+    elif words & key_words(nearest) and not ran and _denies(nearest) != _denies(card.claim_text.lower()):
+        doubt = "One of the claim and its nearest line of evidence is a denial, and the other is not."
+    else:
+        return Ruling("accept", ("The evidence passed the precheck. At level 1 nobody tries to refute the claim.",))
+    return Ruling("escalate", (f"{doubt} Add evidence that shows it, or have a model judge it with --skeptic.",))
+
+
+def _denies(text: str) -> bool:
+    return bool(_NEGATION.search(_NO_FAILURES.sub("", text)))
+
+
+def is_novel(card: Card) -> bool:
+    return card.claim_type == "prior-art" or bool(_NOVELTY.search(card.claim_text.lower()))
+
+
+def with_burden(card: Card) -> Card:
+    """A novelty claim must face the prior-art axis, which has no seat at level 2."""
+    return card.changed(verification_complexity=LEVELS[2]) if card.level == 2 and is_novel(card) else card

@@ -1,0 +1,217 @@
+"""One stored review of one claim: the entry gate, then the panel."""
+
+import contextlib
+import os
+import shutil
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from skeptic_agents.claims import artifacts, briefs, gate
+from skeptic_agents.claims.cards import Card, load_card, read_card
+from skeptic_agents.claims.docket import Docket, Site
+from skeptic_agents.claims.exhibits import cited_ids, figures, misplaced
+from skeptic_agents.claims.forms import Draft, Sufficiency
+from skeptic_agents.claims.gate import Ruling
+from skeptic_agents.claims.memory import Memory, Remembered
+from skeptic_agents.claims.panel import Agents, Panel, Question
+from skeptic_agents.claims.record import ClaimRecord
+from skeptic_agents.claims.trial import Trial
+from skeptic_agents.errors import BudgetSpent, Outage, UsageError
+from skeptic_agents.journal import Journal, Ledger, Store
+from skeptic_agents.models.messages import Correction
+from skeptic_agents.progress import SILENT, Progress
+from skeptic_agents.records import Stop, Usage
+from skeptic_agents.settings import Settings, load_settings
+from skeptic_agents.spend import Meter
+from skeptic_agents.texts import render
+from skeptic_agents.workspace import Workspace, choose_sandbox, find_root
+from skeptic_agents.workspace.git import is_repository
+from skeptic_agents.workspace.sandbox import View
+
+_KEPT_SETTINGS = ("skeptic", "panel", "max_rounds", "max_minutes", "max_tokens", "max_usd", "context_tokens")
+
+
+@dataclass(frozen=True)
+class Opening:
+    """What a review froze when it began. Each resumption writes it again."""
+
+    card: dict[str, Any]
+    folders: tuple[str, ...]
+    """Where the card's paths start, before the project's root."""
+    file: str | None = None
+    draft: bool = False
+    """Only the card's text and evidence were given, and a model is to write the rest."""
+    settings: dict[str, Any] | None = None
+
+
+def review_claim(
+    card: Card | Mapping[str, Any] | str | os.PathLike[str],
+    root: str | os.PathLike[str] = ".",
+    *,
+    progress: Progress = SILENT,
+    **settings: Any,
+) -> ClaimRecord:
+    """Review a card, given as a file, as its fields or as a Card. `settings` are the command's options.
+
+    Raises UsageError for a wrong call. An outage or a spent budget gives a record that escalates.
+    """
+    here = Path(root).resolve()
+    file = here / card if isinstance(card, str | os.PathLike) else None
+    read = load_card(file) if file else card if isinstance(card, Card) else read_card(card)
+    record = begin(read, here, settings, progress, file=file)
+    if record.stop is Stop.INTERRUPTED:
+        raise KeyboardInterrupt
+    return record
+
+
+def project_of(here: Path) -> Path:
+    """Outside git, the folder itself is the project."""
+    try:
+        return find_root(here)
+    except UsageError:
+        if here.is_dir():
+            return here
+        raise
+
+
+def begin(
+    card: Card, here: Path, flags: Mapping[str, Any], progress: Progress, *, file: Path | None, draft: bool = False
+) -> ClaimRecord:
+    root = project_of(here)
+    settings = load_settings(root, flags)
+    agents = Agents(settings)
+    folders = (str(file.absolute().parent), str(here)) if file else (str(here),)
+    opening = Opening(card.as_data(), folders, str(file.resolve()) if file else None, draft)
+    journal = Journal(Store(root, "claims").create())
+    try:
+        return _review(opening, root, settings, agents, journal, progress)
+    except UsageError:
+        shutil.rmtree(journal.folder)
+        raise
+
+
+def resume(which: str | None, here: Path, flags: Mapping[str, Any], progress: Progress) -> ClaimRecord:
+    """Go on with a stored review: the last, the last of a card's file, or one by its id."""
+    root = project_of(here)
+    stored = ((folder, Journal(folder).read(Opening)[-1]) for folder in reversed(Store(root, "claims").folders()))
+    for folder, opening in stored:
+        if which is None or folder.name.endswith(which) or os.path.realpath(here / which) == opening.file:
+            given = {name: value for name, value in flags.items() if value is not None}
+            settings = load_settings(root, (opening.settings or {}) | given)
+            return _review(opening, root, settings, Agents(settings), Journal(folder), progress)
+    raise UsageError(f"No review {f'of {which} ' if which else ''}is stored here. Start one with `skeptic claim FILE`.")
+
+
+def _review(
+    opening: Opening, root: Path, settings: Settings, agents: Agents, journal: Journal, progress: Progress
+) -> ClaimRecord:
+    meter = _meter(journal, settings, progress)
+    journal.append(replace(opening, settings={name: asdict(settings)[name] for name in _KEPT_SETTINGS}))
+    memory, cut_short = Memory(journal), None
+    with contextlib.ExitStack() as views:
+        site = _site(root, opening, settings, meter, views)
+        trial = Trial(read_card(opening.card), Docket(site, memory), journal.folder, progress)
+        again = f"`skeptic claim --resume {journal.folder.name}` goes on from here."
+        try:
+            _decide(trial, opening.draft, agents, lambda: Panel(agents, settings, site, memory), progress)
+        except BudgetSpent as error:
+            cut_short, trial.ruling = Stop.BUDGET, Ruling("escalate", (str(error), f"With a higher budget, {again}"))
+        except Outage as error:
+            cut_short, trial.ruling = Stop.ERROR, Ruling("escalate", (str(error), again))
+        except KeyboardInterrupt:
+            cut_short, trial.ruling = Stop.INTERRUPTED, Ruling("escalate", ("It was interrupted.", again))
+    record = replace(trial.record, usage=tuple(meter.usage), cut_short=cut_short)
+    artifacts.store(record)
+    return record
+
+
+def _decide(trial: Trial, draft: bool, agents: Agents, panel: Callable[[], Panel], progress: Progress) -> None:
+    if ruling := gate.bypass(trial.card):
+        trial.ruling = ruling
+        return
+    progress.phase("Gathering the evidence")
+    exhibits = trial.docket.gather(trial.card.evidence_list)
+    for each in trial.docket.dropped:
+        progress.warn(f"Evidence dropped as inaccessible: {each.source}: {each.reason}.")
+    ruling = gate.lacks_evidence(trial.card, exhibits, trial.docket.failures)
+    if draft and (ruling is None or (agents.clerk and not trial.card.evidence_list)):
+        progress.phase("A model writes the card")
+        trial.card = _drafted(trial.card, panel())
+        trial.notes.append("A model wrote this card, all but its text and its evidence. It is stored as card.json.")
+        ruling = gate.bypass(trial.card) or ruling
+    ruling = ruling or gate.lacks_fields(trial.card)
+    if ruling is None and trial.card.level == 1:
+        ruling = gate.precheck(trial.card, exhibits)
+        if ruling.verdict != "accept" and agents.clerk:
+            ruling = _judged(trial, panel())
+    if ruling:
+        trial.ruling = ruling
+        return
+    if (burdened := gate.with_burden(trial.card)) != trial.card:
+        trial.card = burdened
+        trial.notes.append("A novelty claim must face the prior-art axis, so it was raised to level 3.")
+    trial.hear(panel())
+
+
+def _drafted(card: Card, panel: Panel) -> Card:
+    """The writer sees no evidence, so nothing in the evidence can talk it into a bypass."""
+    prompt = briefs.fenced("draft", panel.settings.context_tokens, 0.5, card=card)
+    draft, _ = panel.ask(panel.clerk, "draft", Question(render("claims/drafter"), prompt, Draft))
+    fields = draft.model_dump()
+    if card.evidence_list or figures(card.claim_text):  # Whoever gives evidence or a number is asserting something.
+        del fields["statement_kind"]
+    return card.changed(**fields)
+
+
+def _judged(trial: Trial, panel: Panel) -> Ruling:
+    """Level 1, where the harness could not see the support for itself."""
+    exhibits = trial.docket.exhibits
+
+    def shown(answer: Sufficiency) -> None:
+        if answer.evidence != "insufficient" and not cited_ids(answer.cites):
+            raise Correction(render("claims/fault", code="unsupported", detail=""))
+        if wrong := misplaced(answer.cites, exhibits):
+            raise Correction(render("claims/fault", code="misplaced", detail=", ".join(wrong)))
+
+    prompt = briefs.case(trial.card, exhibits, trial.docket.dropped, panel.settings.context_tokens)
+    answer, _ = panel.ask(panel.clerk, "precheck", Question(render("claims/precheck"), prompt, Sufficiency, shown))
+    reason = f"At the precheck: {answer.reason}" + (f" [{', '.join(answer.cites)}]" if answer.cites else "")
+    verdicts: dict[str, gate.ClaimVerdict] = {"supports": "accept", "contradicts": "reject"}
+    return Ruling(verdicts.get(answer.evidence, "escalate"), (reason,))
+
+
+def _meter(journal: Journal, settings: Settings, progress: Progress) -> Meter:
+    steps: Sequence[tuple[float, Any]] = list(journal.timed(Opening, Usage, Remembered))
+    # The wait before a resumption is not the review's time.
+    seconds = sum(at - before for (before, _), (at, step) in pairwise(steps) if not isinstance(step, Opening))
+
+    def on_usage(usage: Usage) -> None:
+        journal.append(usage)
+        progress.spent(meter.usage)
+
+    spent = [step for _, step in steps if isinstance(step, Usage)]
+    meter = Meter(settings, spent=spent, seconds=seconds, on_usage=on_usage)
+    return meter
+
+
+def _site(root: Path, opening: Opening, settings: Settings, meter: Meter, views: contextlib.ExitStack) -> Site:
+    lock = threading.Lock()
+
+    @cache
+    def opened() -> View:
+        return views.enter_context(choose_sandbox(Workspace(root), settings).checks())
+
+    def view() -> View:
+        with lock:
+            return opened()
+
+    @cache
+    def tree() -> str:
+        return Workspace(root).snapshot().tree if is_repository(root) else ""
+
+    return Site(view, Ledger(), meter, (*map(Path, opening.folders), root), tree)
