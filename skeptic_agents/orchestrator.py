@@ -1,5 +1,6 @@
 """The loop: the coder works, the skeptic verifies, and the gaps go back, until there is a reason to stop."""
 
+import textwrap
 from dataclasses import replace
 
 from skeptic_agents.feedback import prompt_for
@@ -29,7 +30,8 @@ def _work(job: Job, coder: Coder) -> None:
     run, settings = job.run, job.context.settings
     job.meter.check()
     for gap in run.last.gaps if run.last else ():
-        job.progress.tell(f"{gap.verdict} {gap.id} {gap.name}: {gap.reason[:200]}")
+        # Not its reason: progress may be logged to a file that the coder can read.
+        job.progress.tell(f"{gap.verdict} {gap.id} {gap.name}. {textwrap.shorten(gap.observed, 120, placeholder=' …')}")
     job.progress.phase(f"Iteration {len(run.turns) + 1}: the coder works")
     prompt = prompt_for(run, settings.feedback)
     with job.sandbox.coder() as view:

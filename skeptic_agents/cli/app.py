@@ -41,7 +41,7 @@ def _root(
     """
 
 
-def _build(arguments: list[str]) -> typer.Typer:
+def build(arguments: list[str]) -> typer.Typer:
     app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode="markdown")
     app.callback()(_root)
     groups = {name: group for group, names in GROUPS.items() for name in names}
@@ -94,7 +94,7 @@ def invoke(arguments: list[str]) -> int:
             stream.reconfigure(errors="replace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        typer.main.get_command(_build(arguments))(arguments, prog_name="skeptic")
+        typer.main.get_command(build(arguments))(arguments, prog_name="skeptic")
     except SystemExit as ended:
         return int(ended.code or 0)
     return 0

@@ -19,12 +19,13 @@ class Failure:
     symptom: str
     """What happened, in words that quote nothing from the criterion."""
     where: str = ""
+    """The part of the criterion that it concerns."""
     status: int | None = None
     last: bool = False
     """It is only the last statement's status."""
 
     def __str__(self) -> str:
-        return f"{self.symptom}: `{self.where}`" if self.where else self.symptom
+        return f"{self.symptom} ({self.where})" if self.where else self.symptom
 
 
 @dataclass(frozen=True)

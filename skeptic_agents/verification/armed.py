@@ -16,6 +16,8 @@ class Armed:
     run: str
     """The run's folder."""
     base: str
+    given: list[str]
+    """The settings that came from options, which an amendment keeps."""
     conversation: str = ""
     """The one that the hook answers. The first to be verified takes the place."""
     used: int = 0

@@ -7,6 +7,7 @@ from skeptic_agents.models.names import same_model
 from skeptic_agents.records import End, Owner, Review, Run, Stop
 
 _BLOCKED = re.compile(r"[*_`#\s]*BLOCKED[*_`]*:[*_`\s]*(\S.*)")
+_PASSED = "Every criterion passed. Review the change and commit it; `skeptic report` shows the evidence."
 
 
 class Step(Enum):
@@ -65,7 +66,10 @@ def _settled(run: Run, review: Review) -> End | None:
     if error := review.error or outage:
         return End(Stop.ERROR, f"The work is NOT verified. Once the cause is mended, {again}.", error)
     if review.passed:
-        return End(Stop.PASSED, "Every criterion passed." if run.complete else "The chosen criteria passed.")
+        return End(
+            Stop.PASSED,
+            _PASSED if run.complete else "The chosen criteria passed. Leave out --only for a verdict on all.",
+        )
     if review.budget:
         return End(Stop.BUDGET, f"{review.budget} Raise it, and {again}.")
     if review.needs_person or not (review.blocks or any(gap.owner is Owner.CODER for gap in review.gaps)):

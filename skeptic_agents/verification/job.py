@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from skeptic_agents import process, reports
-from skeptic_agents.errors import BudgetSpent, CriteriaError, SkepticError, UsageError
+from skeptic_agents.errors import BudgetSpent, CriteriaError, Outage, SkepticError, UsageError
 from skeptic_agents.journal import RunJournal, Store, write_atomically
 from skeptic_agents.masking import mask
 from skeptic_agents.models.spec import parse_agent
@@ -16,13 +16,16 @@ from skeptic_agents.progress import Progress
 from skeptic_agents.records import Criteria, End, Run, Start, Stop, Usage
 from skeptic_agents.sessions.protocols import Skeptic
 from skeptic_agents.spend import Meter
+from skeptic_agents.verification.armed import noted_base
 from skeptic_agents.verification.context import Context
 from skeptic_agents.verification.deciding import one_model
 from skeptic_agents.verification.review import STALE, review
-from skeptic_agents.workspace import choose_sandbox, prove
+from skeptic_agents.workspace import Proof, choose_sandbox, prove
 from skeptic_agents.workspace.sandbox import Sandbox
 
 Mode = Literal["verify", "run", "hook"]
+EXPOSED = "The coder worked outside skeptic's sandbox, so nothing kept it from the criteria."
+_DICTATED = "dictated-criteria.md"
 
 
 def plan(
@@ -54,6 +57,10 @@ def plan(
 
         check_panel(settings)
     base = base or (workspace.resolve(settings.base) if settings.base else "")
+    base = base or (mode == "verify" and noted_base(context.root)) or ""
+    notes = [str(each) for each in criteria.problems if each.severity == "warning"]
+    if any(Path(each).name == _DICTATED for each in criteria.sources):
+        notes.append("The coder has seen the criteria: they were dictated in its chat.")
     return Start(
         mode,
         task or criteria.task or Path(settings.criteria[0]).name,
@@ -65,7 +72,7 @@ def plan(
         coder_model,
         skeptic_model,
         only,
-        tuple(str(each) for each in criteria.problems if each.severity == "warning"),
+        tuple(notes),
         "" if mode == "verify" else context.held_out_hash(),
     )
 
@@ -101,15 +108,28 @@ class Job:
         skeptic: Skeptic | None,
         progress: Progress,
         stored: RunJournal | None = None,
+        *,
+        confined: bool = True,
     ) -> "Job":
-        """Prove the isolation, then begin a new run or go on with a stored one."""
+        """Prove the isolation, then begin a new run or go on with a stored one.
+
+        `confined` is False for a coder that works outside our sandbox, as Agent Orchestrator's always do.
+        """
         process.CANCEL.clear()
+        if start.mode == "run" and (context.settings.coder or "").partition(":")[0].strip() == "ao":
+            confined = False
+        if not confined and context.settings.isolation == "enforced":
+            raise Outage(
+                "--isolation enforced cannot hold for a coder that works outside skeptic's sandbox. "
+                "Start it with `skeptic wrap`, or go on under --isolation auto."
+            )
         sandbox = choose_sandbox(context.workspace, context.settings)
-        proof = prove(sandbox, context.workspace, context.settings, coder=start.mode == "run")
+        proof = prove(sandbox, context.workspace, context.settings, coder=confined and start.mode == "run")
+        proof = proof if confined else Proof("advisory", (*proof.warnings, EXPOSED))
         # A run is only as isolated as its least isolated part.
         weakest = stored.run.start.isolation if stored and stored.run.turns else "enforced"
         isolation = proof.isolation if weakest == "enforced" else weakest
-        start = replace(start, isolation=isolation, notes=(*start.notes, *proof.warnings))
+        start = replace(start, isolation=isolation, notes=tuple(dict.fromkeys((*start.notes, *proof.warnings))))
         for note in start.notes:
             progress.warn(note)
         if stored:
@@ -126,6 +146,8 @@ class Job:
         if turns and turns[-1].worktree:
             context = context.elsewhere(Path(turns[-1].worktree))
             sandbox = choose_sandbox(context.workspace, context.settings)
+            if not self.run.reviews and not context.settings.base:  # It branched off where its host chose.
+                self.journal.append(replace(self.run.start, base=context.workspace.default_base()))
         self.progress.phase(f"Iteration {len(turns)}: the skeptic verifies" if turns else "Verifying")
         result = review(context, sandbox, self.skeptic, self.journal, self.meter, self.progress)
         if result.error == STALE and turns:  # A long run should not end because the person saved a file.
