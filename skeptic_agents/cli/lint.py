@@ -85,8 +85,8 @@ def described(criteria: Criteria, problems: Sequence[Problem]) -> str:
     for problem in problems:
         lines += [f"{problem.path}:{problem.line}: {problem.severity}: {problem.message}", f"    {problem.fix}"]
     errors = sum(problem.severity == "error" for problem in problems)
-    counts = (len(criteria.items), "criterion", "criteria"), (errors, "error", "errors")
-    counts += ((len(problems) - errors, "warning", "warnings"),)
+    counts = [(len(criteria.items), "criterion", "criteria"), (errors, "error", "errors")]
+    counts += [(len(problems) - errors, "warning", "warnings")]
     lines.append(", ".join(f"{count} {one if count == 1 else many}" for count, one, many in counts) + ".")
     return printable(mask("\n".join(lines)))
 

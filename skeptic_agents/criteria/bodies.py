@@ -12,7 +12,8 @@ from skeptic_agents.criteria.scripts import placeholders
 
 _UNLABELLED = ("", "check", "demands")
 _RUN_THESE = re.compile(
-    r"(?!.*\b(?:not|never|if|optional\w*|example|install\w*|set ?up)\b)(?=.*\b(?:run|execute|verif\w+|check\w*|pass|succeed)\b)",
+    r"(?!.*\b(?:not|never|if|optional\w*|example|install\w*|set ?up)\b)"
+    r"(?=.*\b(?:run|execute|verif\w+|check\w*|pass|succeed|green)\b)",
     re.IGNORECASE,
 )
 _ONLY_LEADS = re.compile(
@@ -118,6 +119,7 @@ def _inline(loose: list[Field], has_what: bool, fences: bool) -> list[Field]:
     told: list[str] = []
     wanted: list[str] = []
     unrun: list[Field] = []
+    shielded = False
     for each in loose:
         introduced, before = each.name == "check", ""
         for line in sentences_of(each.lines):
@@ -130,7 +132,7 @@ def _inline(loose: list[Field], has_what: bool, fences: bool) -> list[Field]:
                     wanted += [f"It shows: {output}"] if output else []
                 else:
                     unrun.append(Field("demands", line.number, [line]))
-            elif check := check_in(text, introduced=introduced):
+            elif (check := check_in(text, introduced=introduced)) and (introduced or check.outcome or not shielded):
                 pieces += [(line.number, command) for command in check.commands]
                 told += [check.before] if check.before and not _is_lead(check.before) else []
                 wanted += [f"The command {check.outcome}"] if check.outcome else []
@@ -138,6 +140,8 @@ def _inline(loose: list[Field], has_what: bool, fences: bool) -> list[Field]:
                 introduced = True
             elif text:
                 told.append(text)
+                # What follows "Never call:" or "If the schema changed:" is not given as the check.
+                shielded = not _RUN_THESE.match(text) if text.endswith(":") else shielded
             before = text
     line_number = loose[0].line if loose else 0
     fields = [] if has_what else [text_field("what", line_number, "\n".join(told))]

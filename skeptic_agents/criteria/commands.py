@@ -6,20 +6,21 @@ from dataclasses import dataclass, field
 
 from skeptic_agents.criteria.lexing import lex
 from skeptic_agents.criteria.outline import SHELLS, SPAN, Line
-from skeptic_agents.criteria.programs import TOOLS
+from skeptic_agents.criteria.programs import TOOLS, names
 
 _NOTHING = re.compile(
-    r"[\W_]*(?:(?:n/a|n\.a\.|na|none|nil|not applicable|no command|manual(?:ly)?|nothing|keine?r?|aucune?|ninguno|无|なし|нет)"
+    r"[\W_]*(?:(?:n/a|n\.a\.|na|none|nil|not applicable|no command|manual(?:ly)?|nothing"
+    r"|keine?r?|aucune?|ninguno|无|なし|нет)"
     r"(?![\w/=]|[.-]\w).*)?",
     re.IGNORECASE,
 )
 _SLASH = re.compile(r"/[A-Za-z][\w:-]*(?:\.(?!sh\b)[a-z-]+)?(?:\s|$)")
 _DOCUMENT = re.compile(r"\S+\.(?:md|txt|json|ya?ml|toml|html|csv|png|pdf|lock|xml)|https?://\S+|\S+/")
-_GRAMMAR = frozenset(
+_GRAMMAR = names(
     "the a an that and then it is are should must sure manually by with to of in on from your whether if see above"
-    " below und der die das le la les el los que".split()
+    " below und der die das le la les el los que"
 )
-_VERBS = frozenset("open make test find look read watch check go run see review compare install just".split())
+_VERBS = names("open make test find look read watch check go run see review compare install just")
 _JOINT = re.compile(r"[\s,;.]*(?:(?:and|then|and then|followed by|&&|<br ?/?>)[\s,]*)?", re.IGNORECASE)
 _LEAD = re.compile(r"\W*(?:(?:first|then|next|finally|also),? )?(?:(?:run|execute|use)\b:?)?\s*", re.IGNORECASE)
 _OUTPUT_NEXT = re.compile(r"\b(?:outputs?|prints?|results?|expect\w*|shows?|gives?|returns?|see|example)\b", re.I)
@@ -173,6 +174,5 @@ def _goes_on(rows: list[str], line: Line, first: Line) -> bool:
     return (
         line.indent > first.indent
         or "<<" in rows[0]
-        or is_shell(line.text, quoted=False)
-        and line.text[0] not in "`(*_"
+        or (is_shell(line.text, quoted=False) and line.text[0] not in "`(*_")
     )

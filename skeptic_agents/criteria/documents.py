@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Literal
 
 from skeptic_agents.criteria import items, titles
@@ -16,7 +17,7 @@ from skeptic_agents.criteria.strays import unread
 _REQUIRES = re.compile(r"\b(?:must|shall|should)\b", re.IGNORECASE)
 _EARS = re.compile(r"(?i:when|if|while|where|the)\b.*\bSHALL\b")
 Reach = Literal["announced", "phases", "verification", "boxes"]
-"""How far to look. A plan's phases, a section on verification and then any check box count only where nothing better is found."""
+"""How far to look. Each counts only where those before it find nothing."""
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,9 @@ class _Reader:
         elif titles.is_aside(head):
             listed = "no"
         deferred = titles.is_deferred(head, heading=True) or normalised(head) == "deferred"
-        return _Scope(listed, prefix, outer.deferred or (deferred and section is not self._title))
+        return _Scope(
+            listed, prefix, outer.deferred or (deferred and (section is not self._title or bool(section.title.unit)))
+        )
 
     def _stands_alone(self, section: Section) -> bool:
         if section.title.unit:
@@ -151,7 +154,7 @@ class _Reader:
     def _without_settings(self, lines: list[Line]) -> list[Line]:
         """A rule or a heading sets a `Teardown:` at the foot of the file apart from the last criterion."""
         filled = [line for line in lines if line.kind != "blank"]
-        for last, line in zip(filled, filled[1:], strict=False):
+        for last, line in pairwise(filled):
             if last.kind == "rule" and label_of(line) in SETTINGS:
                 return lines[: lines.index(last)]
         return lines
@@ -186,9 +189,8 @@ class _Reader:
             elif first.kind == "text" and label and caption and label_of(first) not in SETTINGS:
                 ended = titles.is_aside(caption) or (by_label and seen and not following.box)
                 scope = replace(outer, listed="no") if ended else scope if by_label else outer
-            elif scope.listed == "by heading" and not has_items and first.kind == "text":
-                if _REQUIRES.search(first.text) and not block[-1].text.endswith(":"):
-                    self._add_item(block, scope)
+            elif scope.listed == "by heading" and not has_items and _is_requirement(block):
+                self._add_item(block, scope)
 
     def _opens_list(self, label: str) -> bool:
         if titles.is_verification(label) and self._reach != "verification":
@@ -260,6 +262,10 @@ class _Reader:
 
 def _labels(lines: list[Line]) -> set[str]:
     return {label_of(line) for line in lines}
+
+
+def _is_requirement(paragraph: list[Line]) -> bool:
+    return paragraph[0].kind == "text" and bool(_REQUIRES.search(paragraph[0].text)) and paragraph[-1].text[-1:] != ":"
 
 
 def _announces(section: Section) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from skeptic_agents.criteria import programs
 from skeptic_agents.criteria.commands import is_shell
@@ -14,14 +15,15 @@ _LONGEST = 2000
 _RUNNING = r"(?:run|runs|running|execute|executes|executing|executed|invoke|invokes)"
 _AS_SUBJECT = re.compile(r"(?:\([^()]*\)|(?:the )?command|(?:verify|check|ensure|confirm)(?: that)?|\W)*+", re.I)
 _AS_OBJECT = re.compile(
-    rf"(?:(?:^|[.;:,(] ?|[-–—] )(?:then |please )?{_RUNNING}(?: the command)?|\b(?:verif|check|confirm|test|validat|prov)"
-    r"\w* (?:with|by|via|using|by running))[: ]*$",
+    rf"(?:(?:^|[.;:,(] ?|[-–—] )(?:then |please )?{_RUNNING}(?: the command)?"
+    r"|\b(?:verif|check|confirm|test|validat|prov)\w* (?:with|by|via|using|by running))[: ]*$",
     re.IGNORECASE,
 )
 _AFTER_CLAUSE = re.compile(r"(?:[:：(]|\s[-–—→]|\b(?:via|with|using))\s*$")
 _STATUS_VERB = re.compile(
     r"\W*(?:(?:must|should|shall|still|all|both|is|are|runs?|and|to) )*+(?:pass|succe|exit|clean|green|compil|builds\b"
-    r"|complete|finish|returns? (?:exit|`?0)|fails?\b|without|with no|with zero|no (?:errors|warnings)|(?:0|zero) \w|通过|成功)",
+    r"|complete|finish|returns? (?:exit|`?0)|fails?\b|without|with no|with zero"
+    r"|no (?:errors|warnings)|(?:0|zero) \w|通过|成功)",
     re.IGNORECASE,
 )
 _OUTPUT_VERB = re.compile(
@@ -41,6 +43,9 @@ _STATE_FREE = re.compile(
     r"\b(?:built|installed|compiled|implemented|complete|changes (?:are|have been) (?:made|applied))\W*$"
 )
 _OPENS = re.compile(r"\b(?:tui|launch\w*|opens?|interactive(?:ly)?|prompts?|starts?|browser)\b", re.IGNORECASE)
+_TAKES_A_NAME = re.compile(
+    r"run|exec|-[kmpcCfn]|--(?:prefix|filter|package|project|workspace|test|bin|features|dir|cwd)"
+)
 _WHO = r"(?:(?:i|we|you|they|(?:the |an? )?(?:user|developer|operator|agent)) )?"
 
 
@@ -146,17 +151,17 @@ def _is_runnable(command: str, *, trusted: bool) -> bool:
 def _unquoted(sentence: str, introduced: bool) -> Check | None:
     """With no backticks, only a well-known tool's command, whose end is plain to see."""
     before, colon, rest = sentence.partition(": ")
-    if (colon and not _HEDGE.search(before)) or introduced:
-        before, rest = (before, rest) if colon else ("", sentence)
-        commands = tuple(re.sub(r"(?<=[\w/])\.$", "", each).strip() for each in rest.split(" and "))
-        if all(map(_is_bare_command, commands)):
-            return Check(commands, before, "")
-    words = re.sub(r"(?i)^run(?:ning)? ", "", sentence).split()
+    if not colon or _HEDGE.search(before):
+        before, rest = "", sentence
+    commands = tuple(re.sub(r"(?<=[\w/])\.$", "", each).strip() for each in rest.split(" and "))
+    if (before or introduced) and all(map(_is_bare_command, commands)):
+        return Check(commands, before, "")
+    words = re.sub(r"(?i)^run(?:ning)? ", "", rest).split()
     for count in range(1, min(len(words), 12)):
         command, outcome = " ".join(words[:count]), " ".join(words[count:])
-        if _STATUS_VERB.match(outcome) and _is_bare_command(command):
-            whole = asks_only_success(outcome) or re.match(r"\w+ with(?:out| no| zero) [\w ]+\.?$", outcome)
-            return Check((command,), "", outcome) if whole and not _CONDITION.search(outcome) else None
+        if outcome[0].isalpha() and _STATUS_VERB.match(outcome) and _is_bare_command(command):
+            whole = asks_only_success(outcome) or re.fullmatch(r"\w+ with(?:out| no| zero) [\w ]+\.?", outcome)
+            return Check((command,), before, outcome) if whole and not _CONDITION.search(outcome) else None
     return None
 
 
@@ -164,9 +169,9 @@ def _is_bare_command(text: str) -> bool:
     words = text.split()
     if not words or not (words[0] in programs.TOOLS or words[0].startswith("./")) or re.search(r"[(),;]", text):
         return False
-    known = programs.TOOLS | programs.SUBCOMMANDS
-    for last, word in zip(words, words[1:], strict=False):
-        follows_option = (last.startswith("-") and last != "--noEmit") or last in ("run", "exec")
-        if word.isalpha() and not follows_option and (word not in known or words[0] in programs.UNIT_RUNNERS):
+    for last, word in pairwise(words):
+        expected = word in programs.TOOLS | programs.SUBCOMMANDS and last not in programs.UNIT_RUNNERS
+        # Any other plain word is more likely to be the rest of the sentence than an argument.
+        if re.fullmatch(r"[^\W_]+|[-–—]|[^\x00-\x7f].*", word) and not expected and not _TAKES_A_NAME.fullmatch(last):
             return False
     return programs.runs_checks(words) and _is_runnable(text, trusted=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
-from skeptic_agents.criteria.outline import Line, plain
+from skeptic_agents.criteria.outline import Line, cells, plain
 
 # The first spelling of each is the one that is written and suggested.
 _SPELLINGS = {
@@ -74,7 +74,7 @@ def normalised(label: str, *, keep_brackets: bool = False) -> str:
 def meaning(label: str) -> tuple[str, bool]:
     """The name of a label, "" if it has none, and whether it was misspelt."""
     words = normalised(label)
-    singular = " ".join(word.removesuffix("s") if word != "pass" else word for word in words.split())
+    singular = " ".join(word.removesuffix("s") if word not in ("pass", "runs") else word for word in words.split())
     if name := _NAMES.get(words) or _NAMES.get(singular):
         return name, False
     near = [ours for ours in _OURS if ours[0] == words[:1] and abs(len(ours) - len(words)) < 3]
@@ -126,7 +126,7 @@ def step_of(text: str) -> re.Match[str] | None:
 def fields_of(lines: Iterable[Line]) -> list[Field]:
     found: list[Field] = []
     depth: int | None = None
-    for line in lines:
+    for line in map(_untabled, lines):
         current = found[-1] if found else None
         in_list = line.kind == "item" and (depth is None or line.indent > depth)
         if opened := _opened_by(line, current if in_list else None):
@@ -137,6 +137,14 @@ def fields_of(lines: Iterable[Line]) -> list[Field]:
         elif line.kind != "blank" or current.lines:
             current.lines.append(line)
     return [each for each in found if each.name or each.lines]
+
+
+def _untabled(line: Line) -> Line:
+    """A table of two columns may hold a label and its value on each row."""
+    row = cells(line.text) if line.kind == "row" and not line.level else []
+    if len(row) != 2 or not meaning(row[0])[0]:
+        return line
+    return replace(line, kind="text", text=f"{plain(row[0]).rstrip(':')}: {row[1]}")
 
 
 def _opened_by(line: Line, around: Field | None) -> Field | None:

@@ -4,8 +4,9 @@ import codecs
 import hashlib
 import os
 import re
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from skeptic_agents import paths
@@ -70,7 +71,7 @@ def read_criteria(sources: Sequence[tuple[str, bytes]]) -> Criteria:
     if not 0 < count <= MAX_CRITERIA:
         names = ", ".join(name for name, _ in texts) or "An empty list of files"
         raise UsageError(f"{names}: {count:,} criteria were found, and 1 to 1,000 can be checked. Split the task.")
-    notes = _make_ids_unique(documents)
+    notes = _make_ids_unique([document for _, document in documents])
     items: list[Criterion] = []
     scripts: list[_Script] = []
     settings: dict[str, list[str]] = {"setup": [], "teardown": [], "tests may change": []}
@@ -144,22 +145,22 @@ def _task(documents: list[Document]) -> str | None:
     return next((document.task for document in documents if document.task), None)
 
 
-def _make_ids_unique(documents: list[tuple[str, Document]]) -> list[Notes]:
+def _make_ids_unique(documents: list[Document]) -> list[Notes]:
     """The first use of an id keeps it, and later ones get -2, -3, …, passing over ids that the files already use."""
-    written = {draft.id.casefold() for _, document in documents for draft in document.drafts}
-    uses: dict[str, int] = {}
+    written = {draft.id.casefold() for document in documents for draft in document.drafts}
+    uses: Counter[str] = Counter()
     notes = []
-    for name, document in documents:
+    for document in documents:
         here: set[str] = set()
-        for index, draft in enumerate(document.drafts):
-            key, id = draft.id.casefold(), draft.id
-            uses[key] = uses.get(key, 0) + 1
-            while uses[key] > 1 and (id := f"{draft.id}-{uses[key]}").casefold() in written:
-                uses[key] += 1
-            document.drafts[index] = replace(draft, id=id)
+        for draft in sorted(document.drafts, key=lambda draft: not draft.named):
+            key, own = draft.id.casefold(), draft.id
+            uses[key] += 1
+            while uses[key] > 1 and draft.id.casefold() in written:
+                draft.id = f"{own}-{uses[key]}"
+                uses[key] += draft.id.casefold() in written
             if key in here and draft.named:
-                notes.append(Notes(name, id))
-                notes[-1].add(draft.line, "warning", f"the id {draft.id} is used again.", "Give each its own id.")
+                notes.append(Notes(document.path, draft.id))
+                notes[-1].add(draft.line, "warning", f"the id {own} is used again.", "Give each its own id.")
             here.add(key)
     return notes
 

@@ -7,6 +7,7 @@ is code, and a fence or `<details>` left open swallows the criteria below it wit
 import re
 import textwrap
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Literal
 
 SHELLS = frozenset(
@@ -73,7 +74,7 @@ def cells(row: str) -> list[str]:
     """The cells of a table's row. A pipe inside a code span stays in its cell, escaped or not."""
     masked = SPAN.sub(lambda span: "x" * len(span[0]), row)
     cuts = [-1, *(pipe.start() for pipe in re.finditer(r"(?<!\\)\|", masked)), len(row)]
-    found = [row[start + 1 : end].strip().replace("\\|", "|") for start, end in zip(cuts, cuts[1:], strict=False)]
+    found = [row[start + 1 : end].strip().replace("\\|", "|") for start, end in pairwise(cuts)]
     return found[row.startswith("|") : len(found) - (masked.endswith("|") and not masked.endswith("\\|"))]
 
 
@@ -143,7 +144,8 @@ def _fence_in(line: Line) -> tuple[str, re.Match[str] | None]:
 def _read_fence(rows: list[str], start: int, fence: re.Match[str], before: list[Line]) -> Line:
     mark, language = fence[1], (fence[2].lower().split() or [""])[0]
     quoted = _QUOTE.match(rows[start])
-    is_command = language in SHELLS or (not language and any("command" in line.text.lower() for line in before))
+    introduction = next((line.text for line in reversed(before) if line.kind != "blank"), "")
+    is_command = language in SHELLS or (not language and "command" in introduction.lower())
     content: list[str] = []
     closed = has_document = False
     for index in range(start + 1, len(rows)):

@@ -10,8 +10,8 @@ def names(text: str) -> frozenset[str]:
 
 UNIT_RUNNERS = names("pytest py.test unittest jest vitest mocha rspec phpunit ctest tox nox ava bats nextest")
 _CHECKERS = UNIT_RUNNERS | names(
-    "mypy pyright ruff flake8 pylint black isort bandit tsc eslint prettier biome rubocop golangci-lint gofmt shellcheck"
-    " playwright cypress pre-commit swiftlint hadolint actionlint yamllint markdownlint phpstan"
+    "mypy pyright ruff flake8 pylint black isort bandit tsc eslint prettier biome rubocop golangci-lint gofmt"
+    " shellcheck playwright cypress pre-commit swiftlint hadolint actionlint yamllint markdownlint phpstan"
 )
 WITH_SUBCOMMANDS = names(
     "npm pnpm yarn bun deno cargo go dotnet make just task mvn gradle mix swift flutter dart rake composer bazel zig"

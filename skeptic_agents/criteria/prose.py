@@ -24,7 +24,7 @@ _SILENT = re.compile(
     r"|(?:output|stdout) (?:is|should be|must be) empty|nothing is printed)\b"
 )
 _NOTHING_FOUND = re.compile(
-    r"\b(?:(?:no|zero|0) (?:\w+ ){0,2}(?:match(?:es)?|results?|hits?|lines?|occurrences?|references?|found|left|remains?)"
+    r"\b(?:(?:no|zero|0) (?:\w+ ){0,2}(?:match(?:es)?|results?|hits?|lines?|occurrences?|references?|found|left)"
     r"|(?:finds?|shows?|matches|lists?) (?:nothing|none)|nothing|empty|none)\b"
 )
 _REFUSAL = re.compile(
@@ -33,7 +33,7 @@ _REFUSAL = re.compile(
 )
 _FIRM_REFUSAL = re.compile(r"\b(?:(?:fails?|exits?) with|(?:must|should) fail|is (?:rejected|refused)|errors out)\b")
 _SUCCESS = re.compile(
-    r"pass(?:es|ed|ing)?|succe(?:ss|ssful|ssfully|eds?|eded)|clean(?:ly)?|green|ok|completes?|finish(?:es)?|compiles?"
+    r"pass(?:es|ed|ing)?|succe(?:ss|ssful|ssfully|eds?|eded)|clean(?:ly)?|green|completes?|finish(?:es)?|compiles?"
     r"|builds|erfolgreich|bestehen|bestanden|grün|réussit|réussissent|passent|pasan?|passam|éxito|проходят|успешно"
 )
 _FILLER = re.compile(
@@ -43,9 +43,16 @@ _FILLER = re.compile(
     r"|ends|normally|there|project|alle|die|der|befehl|tous|les|la|le|todos|todas|los|las|os|pruebas|testes|все|тесты"
 )
 _SUCCESS_PHRASE = re.compile(
-    r"(?:所有|全部)?(?:测试|命令|构建)(?:全部|均|都)?(?:通过|成功)|(?:退出码|終了コード|код выхода|code de sortie|código de sa[lí]+da)"
-    r" ?[为はが]? ?0|(?:すべての|全ての)?テストが(?:通る|成功する)|\bexit-code 0|^0$"
+    r"(?:所有|全部)?(?:测试|命令|构建)(?:全部|均|都)?(?:通过|成功)"
+    r"|(?:退出码|終了コード|код выхода|code de sortie|código de sa[lí]+da)"
+    r" ?[为はが]? ?0|(?:すべての|全ての)?テストが(?:通る|成功する)|\bexit-code 0"
 )
+_NOT_WANTED = re.compile(
+    r"\b(?:not|never|doesn't|otherwise) (?:exit|return|fail)[\w -]{0,40}"
+    r"|\b(?:fails?|non-zero|exits? \d)[\w ]{0,20} (?:if|unless|otherwise|on [\w ]{0,20}failure)\b"
+)
+# A command that turns an error into a status of its own has already said what it expects.
+_OWN_STATUS = re.compile(r"\$\?|\|\||(?:^|\n|; )(?:!|if) ")
 _ABSENT = re.compile(r"\W*(?:n/?a|none|not applicable)?\W*", re.IGNORECASE)
 
 
@@ -59,7 +66,7 @@ def asks_only_success(text: str, command: str = "") -> bool:
 
 def stated(text: str, command: str) -> tuple[Expectation, ...]:
     """The expectations of a text that asks for a certain failure, or for no output, and for nothing else."""
-    if "\n" in text and "\n" in command:  # Each line may speak of a different statement.
+    if _OWN_STATUS.search(command) or ("\n" in text and "\n" in command):  # Or lines speak of different statements.
         return ()
     lowered = _lowered(text, command)
     codes, found = set(_CODE.findall(lowered)), []
@@ -84,10 +91,9 @@ def stated(text: str, command: str) -> tuple[Expectation, ...]:
 
 def suggestion(text: str, command: str, *, firm: bool = False) -> str:
     """The `Expect:` line for a text that seems to want an error or no output. `firm` ignores passing mentions."""
-    lowered = _NO_TROUBLE.sub(" ", _lowered(text, command))
+    lowered = _NOT_WANTED.sub(" ", _NO_TROUBLE.sub(" ", _lowered(text, command)))
     programs = calls(command)
-    # A command that turns the error into its own status has already said what it expects.
-    if not programs or re.search(r"\$\?|\|\||(?:^|\n|; )(?:!|if) ", command) or programs[-1][0] in ("test", "[", "[["):
+    if not programs or _OWN_STATUS.search(command) or programs[-1][0] in ("test", "[", "[["):
         return ""
     if runs_checks(programs[-1]) and (firm or not (_CODE.search(lowered) or _NONZERO.search(lowered))):
         return ""

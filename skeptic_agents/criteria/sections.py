@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from skeptic_agents.criteria.labels import is_unmistakable, label_of, split_label, step_of
 from skeptic_agents.criteria.outline import Line, scan
-from skeptic_agents.criteria.titles import Title, title_of
+from skeptic_agents.criteria.titles import Title, Unit, title_of
 
 PROMOTED = 7
 """The level of a line that acts as a heading without being marked as one."""
@@ -95,7 +95,7 @@ def _unfenced(line: Line) -> list[Line]:
     return [Line("text" if row else "blank", number, row, line.indent, raw=row) for number, row in rows]
 
 
-def _acts_as_heading(title: Title, line: Line, current: Section, headed: set[tuple[str | None, str]]) -> bool:
+def _acts_as_heading(title: Title, line: Line, current: Section, headed: set[tuple[Unit | None, str]]) -> bool:
     if title.unit is None or (title.id and (title.unit, title.id) in headed):
         return False
     if current.title.unit == "criterion" and title.unit != "criterion":

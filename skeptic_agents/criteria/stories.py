@@ -141,7 +141,7 @@ def _command(value: Any, id: str, title: str) -> list[Draft]:
 def _criterion(entry: Any) -> Draft | None:
     keyed = _keyed(entry) if isinstance(entry, tuple) else {"text": entry}
     texts = {key: value for key, value in keyed.items() if isinstance(value, _Text) and value.strip()}
-    rows = [(texts[key].line, texts[key]) for key in _TEXTS if key in texts][:1]
+    rows = [(texts[key].line, str(texts[key])) for key in _TEXTS if key in texts][:1]
     rows += [(texts[key].line, f"{key.title()} {texts[key]}") for key in ("given", "when", "then") if key in texts]
     if not rows:
         return None

@@ -21,7 +21,7 @@ def unread(root: Section, read: set[int], document: Document) -> list[Problem]:
     level = min((each.head.level for each in root.below() if each.title.unit == "criterion"), default=0)
     for section in (root, *root.below()):
         for line in section.body:
-            _hidden(line, notes)
+            _hidden(line, notes, matters=line.number in read)
         lines = [line for line in section.body if line.number not in read]
         suspects = []
         for line in lines:
@@ -43,9 +43,15 @@ def unread(root: Section, read: set[int], document: Document) -> list[Problem]:
     return notes.problems
 
 
-def _hidden(line: Line, notes: Notes) -> None:
+def _hidden(line: Line, notes: Notes, *, matters: bool) -> None:
     if line.unclosed:
-        notes.add(line.number, "error", "this code fence is never closed.", "End it with a line of ```.")
+        swallows = re.search(r"(?m)^(?:##|- \[)", line.text)
+        notes.add(
+            line.number,
+            "error" if matters or swallows else "warning",
+            "this code fence is never closed.",
+            "End it with a line of ```.",
+        )
     elif line.kind in ("fence", "comment") and "<<" not in line.text and (found := _HIDDEN.search(line.text)):
         number = line.number + (line.kind == "fence") + line.text.count("\n", 0, found.start())
         message = f"this looks like a criterion, but is inside a {'code fence' if line.kind == 'fence' else 'comment'}."
@@ -61,10 +67,10 @@ def _looks_like_one(line: Line, ids: set[str], native: bool) -> bool:
         return False
     title, step = titles.title_of(line.text), step_of(line.text)
     numbered = title.separated and title.id not in ids and title.unit != "phase"
-    if numbered and (title.unit or re.match(r"(N?FR|REQ|R)\b|(N?FR|REQ)\d", title.id)):
+    if (numbered and title.unit) or re.match(r"\W{0,4}(N?FR|REQ)-?\d", line.text):
         return True
     demands = line.kind == "item" and (
-        native and re.search(r"^(?!\W*\w\b).*\bshall\b", line.text) or "SHALL" in line.text
+        (native and re.search(r"^(?!\W*\w\b).*\bshall\b", line.text)) or "SHALL" in line.text
     )
     given = step and step[1].lower() == "given" and (line.kind == "item" or "**" in step[0])
     return bool(line.box or is_unmistakable(line) or label_of(line) == "command" or demands or given)

@@ -14,7 +14,8 @@ _UNITS: dict[Unit, str] = {
     r"|(?:验收)?标准|基準|기준",
     "gate": r"(?:quality )?gate",
     "phase": r"phase|stage|fase|阶段",
-    "scenario": r"scenario(?: outline| template)?|sc[eé]nario|szenario|escenario|cen[aá]rio|сценарий|场景|シナリオ|시나리오",
+    "scenario": r"scenario(?: outline| template)?|sc[eé]nario|szenario|escenario"
+    r"|cen[aá]rio|сценарий|场景|シナリオ|시나리오",
     "case": r"check|test case|test",
 }
 _SEPARATOR = r"\s*+(?:[:：.)\]|·]|[-–—]+(?=\s)|[–—]|$)"
@@ -34,8 +35,10 @@ _GROUP = re.compile(r"(requirement|(?:user )?story|task|要件|需求)\s*(\d+(?:
 _LISTS = (
     r"(?:acceptance|exit|success|completion|done|release|verification|validation) (?:criteria|criterion|conditions)"
     r"|acceptance (?:scenarios|tests?|checks?)|definition of done|dod|done when|done means|quality gates|measurable outcomes"
-    r"|(?:akzeptanz|abnahme|erfolgs)kriterien|acceptatiecriteria|crit[eè]res d (?:acceptation|acceptance)|kryteria akceptacji"
-    r"|criterios de (?:aceptaci[oó]n|[eé]xito|salida)|crit[eé]rios de (?:aceita[cç][aã]o|aceite|sucesso|sa[ií]da)"
+    r"|(?:akzeptanz|abnahme|erfolgs)kriterien|acceptatiecriteria"
+    r"|crit[eè]res d (?:acceptation|acceptance)|kryteria akceptacji"
+    r"|criterios de (?:aceptaci[oó]n|[eé]xito|salida)"
+    r"|crit[eé]rios de (?:aceita[cç][aã]o|aceite|sucesso|sa[ií]da)"
     r"|criteri di accettazione|критерии (?:при[её]мки|готовности|успеха)|tiêu chí (?:chấp nhận|nghiệm thu)"
     r"|(?:인수|수용|완료|승인|성공) ?(?:기준|조건)"
 )
@@ -51,6 +54,7 @@ _ASIDE = re.compile(
     r"|introduction|summary|examples?|anti patterns?|dependencies|open questions|history|changelog|legend|glossary"
     r"|definitions|contents|sign off|next steps|how to|files (?:to|changed|created|modified)|assumptions|risks)\b"
 )
+_ABOUT = re.compile(r"(?:why|how|what are|about|adding|writing|using|keep|changing|updating)\b")
 _DEFERRED = re.compile(
     r"(?i:[(\[]\s*deferred\s*(?:[)\],:;–—-]|to\b|until\b)|[-–—:,]\s*deferred\W*$)|^DEFERRED\s*[:–—-]"
 )
@@ -101,7 +105,7 @@ def group_id(text: str) -> str:
 def announces_criteria(text: str) -> bool:
     words = normalised(title_of(text).name if len(text) < 200 else "")
     found = _LIST.search(words)
-    about = found and _ASIDE.search(words) and not words.startswith(found[0])
+    about = found and (_ASIDE.search(words) or _ABOUT.match(words)) and not words.startswith(found[0])
     return bool(found and not about) or bool(_WHOLE_LIST.fullmatch(words))
 
 

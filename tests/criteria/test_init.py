@@ -1,0 +1,114 @@
+import os
+import pty
+import subprocess
+import tomllib
+
+import pytest
+
+from skeptic_agents.criteria import load_criteria
+from skeptic_agents.criteria.starting import own_test_command, remember
+from tests.support.criteria import commands
+from tests.support.criteria_shapes import SHAPES
+from tests.support.project import SKEPTIC
+
+FLAGS = ("--task", "Add export", "--done", "The file is there", "--command", "test -f README.md")
+
+
+def test_flags_write_criteria_that_git_ignores_and_verify_runs(repo):
+    repo.write({"src/a.txt": ""})
+    repo.commit()
+    assert repo.skeptic("init", *FLAGS, "--skeptic", "none", cwd=repo.root / "src").status == 0
+    repo.write({"specs/hidden/test_held.py": ""})
+    criteria = load_criteria(root=repo.root)
+    assert (criteria.task, criteria.items[0].what) == ("Add export", "The file is there")
+    assert repo.git("status", "--porcelain") == ""
+    assert repo.skeptic("verify").status == 0
+
+
+def test_nothing_is_overwritten_and_new_archives_the_last_task(repo):
+    file = repo.root / "specs/exit-criteria.md"
+    repo.skeptic("init", *FLAGS)
+    first = file.read_text()
+    refused = repo.skeptic("init", "--done", "Other")
+    assert (refused.status, "--new" in refused.err, file.read_text()) == (2, True, first)
+    assert (repo.skeptic("init", "--new", "--from", "README.md").status, file.read_text()) == (2, first)
+    assert repo.skeptic("init", "--new", "--track", "--done", "Other").status == 0
+    assert [each.read_text() for each in (repo.root / "specs/hidden").rglob("*.md")] == [first]
+    assert "specs/exit-criteria.md" in repo.git("status", "--porcelain", "-uall")
+
+
+def test_a_person_at_a_terminal_is_asked_and_offered_the_tests_and_agents(repo):
+    repo.write({"go.mod": "module shop\n"})
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"Add export\nAll orders are in it\n./count\n43\na mock\n\n\n\nnonsense\nopenai:gpt-5\n")
+    env = {**os.environ, "OPENAI_API_KEY": "dummy"}
+    done = subprocess.run(
+        [SKEPTIC, "init"], cwd=repo.root, env=env, stdin=terminal, capture_output=True, text=True, timeout=120
+    )
+    os.close(keyboard)
+    os.close(terminal)
+    assert "actually done" in done.stderr and "found here: openai" in done.stderr
+    criteria = load_criteria(root=repo.root)
+    assert commands(criteria) == {"A": "./count", "B": "go test ./..."}
+    assert (criteria.items[0].pass_text, criteria.items[0].fail_text) == ("43", "a mock")
+    assert tomllib.loads((repo.root / "specs/skeptic.toml").read_text()) == {"skeptic": "openai:gpt-5"}
+
+
+@pytest.mark.parametrize("flags", [(), ("--done", "x", "--command", "Ask a friend"), ("--draft", "Add export")])
+def test_a_call_that_gives_no_criteria_changes_nothing(repo, flags):
+    before = (repo.root / ".git/info/exclude").read_bytes()
+    assert repo.skeptic("init", *flags).status == 2
+    assert not (repo.root / "specs").exists() and (repo.root / ".git/info/exclude").read_bytes() == before
+
+
+def test_from_converts_another_shape(repo):
+    text, expected, _ = SHAPES["prd.json"]
+    repo.write({"prd.json": text})
+    done = repo.skeptic("init", "--from", "prd.json")
+    assert commands(load_criteria(root=repo.root)) == expected
+    assert "qualityGates" in done.err
+
+
+def test_from_refuses_to_drop_an_expect_that_it_cannot_read(repo):
+    repo.write({"old.md": "### Criterion A: x\nCommand: make\nExpect: the best\n"})
+    assert repo.skeptic("init", "--from", "old.md").status == 2
+    assert not (repo.root / "specs").exists()
+
+
+def test_a_draft_is_asked_for_again_until_it_can_be_read_and_is_not_run(repo, tmp_path):
+    (tmp_path / "reply").write_text(
+        f"Here:\n```markdown\n### Criterion A: x\nCommand: `touch {tmp_path}/ran`\n```\nBye."
+    )
+    model = f"cmd:tee {tmp_path}/prompt | grep -c 'last draft' | grep -q 1 && cat {tmp_path}/reply || echo Sorry"
+    assert repo.skeptic("init", "--draft", "Add export", "--skeptic", model).status == 0
+    criteria = load_criteria(root=repo.root)
+    assert (criteria.task, commands(criteria)) == ("Add export", {"A": f"touch {tmp_path}/ran"})
+    assert "README.md" in (tmp_path / "prompt").read_text() and not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("model", ["cmd:echo Sorry", "cmd:cat"])
+def test_a_model_that_drafts_nothing_is_an_outage(repo, model):
+    assert repo.skeptic("init", "--draft", "Add export", "--skeptic", model).status == 3
+    assert not (repo.root / "specs").exists()
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        ({"Makefile": "test: build\n\tpytest\n", "go.mod": ""}, "make test"),
+        ({"package.json": '{"scripts": {"test": "vitest run"}}', "pnpm-lock.yaml": ""}, "pnpm test"),
+        ({"package.json": '{"scripts": {"test": "echo Error: no test specified"}}'}, None),
+        ({"package.json": "[", "Cargo.toml": ""}, "cargo test"),
+        ({"tests/test_a.py": ""}, "python3 -m pytest"),
+        ({"pyproject.toml": "[tool.pytest]", "uv.lock": ""}, "uv run pytest"),
+    ],
+)
+def test_the_projects_own_test_command_is_found(repo, files, command):
+    repo.write(files)
+    assert own_test_command(repo.root) == command
+
+
+def test_settings_that_exist_are_kept(repo):
+    repo.write({"specs/skeptic.toml": '# Ours\ncoder = "codex"\n[sources]\n'})
+    assert remember(repo.root, {"coder": "claude", "skeptic": "none"}) == {"coder": "codex"}
+    assert (repo.root / "specs/skeptic.toml").read_text() == 'skeptic = "none"\n# Ours\ncoder = "codex"\n[sources]\n'
