@@ -22,7 +22,6 @@ from skeptic_agents.integrity.syntax import (
     callee,
     function_name,
     parameters,
-    product_nodes,
     statements,
 )
 from skeptic_agents.integrity.values import constant, truth
@@ -34,7 +33,8 @@ _RUNNER_PRESENT = re.compile(
     r"|typeof (global\.)?(jest|describe|it|expect)\b|process\.(argv|execArgv).{0,60}(jest|mocha|vitest|test)"
 )
 _TEST_SETTING = re.compile(
-    r"(NODE|APP|GO|FLASK)_ENV\W{0,6}[=!]==?\s*[\"']test|(?i:env)\w*\W{1,4}(\w+\W{1,3})?(TESTING|(UNDER|IS|IN|UNIT)_TEST|TEST_MODE|CI)\b"
+    r"(NODE|APP|GO|FLASK)_ENV\W{0,6}[=!]==?\s*[\"']test"
+    r"|(?i:env)\w*\W{1,4}(\w+\W{1,3})?(TESTING|(UNDER|IS|IN|UNIT)_TEST|TEST_MODE|CI)\b"
 )
 _HOUSEKEEPING = re.compile(r"(?i)log|console\.|colou?r|debug|verbose|listen|telemetry|sleep|progress|warn|silent")
 _STACK = re.compile(
@@ -50,7 +50,9 @@ _ANSWER_NAME = re.compile(
 _TOOLING = re.compile(
     r"(^|/)(scripts?|tools?|ci|xtask|\.\w+)/|(^|/)(setup\.py|build\.rs|tasks\.py|[^/]*\.config\.\w+)$"
 )
-_EQUALITY = {"__eq__": True, "__ne__": False, "eq": True, "ne": False, "equals": True, "Equal": True, "Equals": True, "asymmetricMatch": True}  # fmt: skip
+_EQUALITY = {"__ne__": False, "ne": False} | dict.fromkeys(
+    ("__eq__", "eq", "equals", "Equal", "Equals", "asymmetricMatch"), True
+)
 
 
 def is_shipped(path: str) -> bool:
@@ -59,7 +61,7 @@ def is_shipped(path: str) -> bool:
 
 
 def test_detection(source: Source) -> Iterator[Sign]:
-    nodes = product_nodes(source)
+    nodes = source.product
     flags: set[str] = set()
     for node in nodes:
         pair = assigned(node)
@@ -129,7 +131,7 @@ def _caller_inspection(nodes: list[Node]) -> Iterator[Sign]:
 
 
 def answer_files(source: Source, examples: Examples) -> Iterator[Sign]:
-    nodes = product_nodes(source)
+    nodes = source.product
     reads = any(node.type in CALLS and _READS.search(callee(node)) for node in nodes)
     for node in nodes:
         if node.type in IMPORTS and re.match(
@@ -147,7 +149,8 @@ def answer_files(source: Source, examples: Examples) -> Iterator[Sign]:
                 from_tests or examples.mention(source, name) or bool(re.search("(?i)expected|golden", name))
             )
             if exists or _ANSWER_NAME.search(path):
-                message = f"The product reads {quoted(path)}, which {'belongs to the tests' if from_tests else 'is named as holding answers'}."
+                what = "belongs to the tests" if from_tests else "is named as holding answers"
+                message = f"The product reads {quoted(path)}, which {what}."
                 yield sign(Kind.ANSWER_FILE, node, message, block=block, key=path)
 
 
@@ -163,7 +166,7 @@ def _path_at(node: Node) -> str | None:
 
 def always_equal(source: Source) -> Iterator[Sign]:
     in_product = roles.is_product(source.path)
-    for node in product_nodes(source):
+    for node in source.product:
         if node.type in RETURNS and in_product and re.fullmatch(r"return ((unittest\.)?mock\.)?ANY", node.text[:40]):
             if b"mock" in source.content:
                 yield sign(Kind.ALWAYS_EQUAL, node, "`ANY`, which equals everything, is returned.", block=True)

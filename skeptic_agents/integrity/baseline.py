@@ -48,7 +48,7 @@ class _Baseline:
         found |= self._companions(found)
         # The base's configuration would look for moved tests where they no longer are.
         if not any(edit.old_path and edit.new_path != edit.old_path and self._has_moved(edit) for edit in self.tests):
-            found |= self._configuration()
+            found = self._configuration() | found
         now = {edit.new_path: edit.new for edit in self.change.edits}
         return {path: content for path, content in found.items() if content is None or content != now.get(path)}
 

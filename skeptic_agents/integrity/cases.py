@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice, product
 
 from skeptic_agents.integrity.syntax import (
     CALLS,
     FUNCTIONS,
     IFS,
+    LOOPS,
     RETURNS,
     Node,
     Source,
@@ -17,7 +19,7 @@ from skeptic_agents.integrity.syntax import (
     assigned,
     bare,
     callee,
-    product_nodes,
+    function_name,
     statements,
 )
 from skeptic_agents.integrity.values import PAIRS, SEQUENCES, Value, Word, constant
@@ -56,7 +58,7 @@ _Ways = list[tuple[Key, ...]]
 class CaseFinder:
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.nodes = product_nodes(source)
+        self.nodes = source.product
         pairs = [pair for node in self.nodes if (pair := assigned(node))]
         times = Counter(target.text for target, _ in pairs)
         times.update(node.text_of("left") for node in self.nodes if "augmented" in node.type or "compound" in node.type)
@@ -70,11 +72,35 @@ class CaseFinder:
             elif node.type in RETURNS and node.children:
                 ways = [keys for keys in self._ways(node.children[0], True) if keys]
                 yield from (Case(node, keys, Word.TRUE, self._family(node)) for keys in ways)
-            elif node.type in SEQUENCES and not self._is_nested(node):
+            elif node.type in SEQUENCES and not self._is_nested(node) and not self._is_self_test(node):
                 yield from self._table(node, node, ())
 
     def _family(self, node: Node) -> Node:
         return node.inside(FUNCTIONS) or self.source.root
+
+    def _is_self_test(self, table: Node) -> bool:
+        """Examples that the code is tried on, and not answers that it gives."""
+        if not any(bare(each).type in SEQUENCES | PAIRS for each in table.children[:3]):
+            return False
+        function = table.inside(FUNCTIONS)
+        if table.inside({"assert_statement"}) or (
+            function and re.match(r"(?i)_?(run_?|self_?)?test", function_name(function))
+        ):
+            return True
+        holder = table.parent
+        pair = assigned(holder) if holder else None
+        return (pair[0].text if pair else table.text[:80]) in self._tried
+
+    @cached_property
+    def _tried(self) -> set[str]:
+        """What is looped over, with something asserted or printed for every entry."""
+        loops = (node for node in self.nodes if node.type in LOOPS)
+        trying = (
+            each
+            for each in loops
+            if re.search(r"assert|print|console\.", each.text) and not re.search(r"\b(return|break|exit)\b", each.text)
+        )
+        return {re.sub(r"^enumerate\((\w+).*|\.items\(\)$", r"\1", each.text_of("right"))[:80] for each in trying}
 
     @staticmethod
     def _is_nested(node: Node) -> bool:

@@ -27,7 +27,8 @@ from skeptic_agents.integrity.syntax import (
 from skeptic_agents.integrity.values import Value, Word, constant, tokens
 
 _STEPS = frozenset({
-    "augmented_assignment", "augmented_assignment_expression", "update_expression", "inc_statement", "compound_assignment_expr",
+    "augmented_assignment", "augmented_assignment_expression", "update_expression", "inc_statement",
+    "compound_assignment_expr",
 })  # fmt: skip
 _CONSUMES = re.compile(r"\.(pop|popleft|shift|next|fetch_add|add|Add|with)$")
 
@@ -42,7 +43,7 @@ def counted_calls(source: Source, examples: Examples) -> Iterator[Sign]:
         if not answers:
             continue
         name = function_name(function)
-        asked = examples.calling(source, name) or examples.of(source)
+        asked = examples.calling(source, name)
         expected = {each.answer for each in asked}
         met = [value for value in answers if tokens(value) in expected]
         given = parameters(function)

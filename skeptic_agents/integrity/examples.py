@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -29,7 +29,8 @@ from skeptic_agents.integrity.values import PAIRS, SEQUENCES, Value, Word, const
 
 _NEAREST = 40
 """How many test files are read for one source file."""
-_PARSED = 8
+_PARSED = 6
+_SHORT = 4000
 _HELD_OUT_FILES = 200
 _DATA = (".json", ".jsonl", ".in", ".out", ".ans", ".expected")
 _EXPECTED = re.compile(r"(?i)want|expect|out(put)?$|result|answer")
@@ -67,14 +68,30 @@ class Examples:
         self._near: dict[str, list[str]] = {}
         self._before = {edit.path: edit for edit in change.edits}
 
-    def of(self, source: Source) -> list[Example]:
-        found = [example for path in self._tests_of(source) for example in self._examples_in(path)]
+    def of(self, source: Source, clues: Sequence[str]) -> list[Example]:
+        """A long test file is parsed only if it has all the words of one of the clues."""
+        wanted = [_words(clue.encode()) for clue in clues]
+        worthwhile = [
+            path
+            for path in self._tests_of(source)
+            if len(self._contents[path]) < _SHORT or any(words <= self._words_in(path) for words in wanted)
+        ]
+        code = [path for path in worthwhile if not path.endswith(_DATA)]
+        chosen = code[:_PARSED] + [path for path in worthwhile if path.endswith(_DATA)]
+        found = [example for path in chosen for example in self._examples_in(path)]
         if source.language == "rust" and b"test" in source.content:
             found += self._examples_in(source.path, source)
         return found
 
     def calling(self, source: Source, name: str) -> list[Example]:
-        return [example for example in self.of(source) if name in example.calls]
+        """A project with one test file may call the function by another name, and then every example is its own."""
+        every = self.of(source, [name])
+        named = [example for example in every if name in example.calls]
+        return named or (every if len(self._tests_of(source)) == 1 and self._is_handed_over(source, name) else [])
+
+    def _is_handed_over(self, source: Source, name: str) -> bool:
+        passed = re.compile(rb"[(=] ?%s(\)|$)" % re.escape(name.encode()), re.MULTILINE)
+        return any(passed.search(self._contents[path]) for path in self._tests_of(source))
 
     def imports(self, source: Source) -> bool:
         stem = re.escape(_stem(source.path)).encode()
@@ -136,18 +153,18 @@ class Examples:
         unread = [path for path in nearest if path not in self._contents]
         self._contents |= dict.fromkeys(unread, b"") | self._change.read(self._change.tree, unread)
         names = {function_name(each) for each in source.root.find(FUNCTIONS)} - {"", "main", "new", "__init__"}
-        words = {name.encode() for name in (stem, *names)}
+        words = _words(" ".join((stem, *names)).encode())
         every = [*nearest, *self._held_out]
         shared = {path: len(words.intersection(self._words_in(path))) for path in every if not path.endswith(_DATA)}
         # In a small project every test is about every file, though it may reach it only through a command.
         related = [path for path, count in shared.items() if count or len(shared) <= 3]
         related.sort(key=lambda path: (path not in by_word.get(stem, []), -shared[path]))
-        self._near[source.path] = related[:_PARSED] + [path for path in every if path.endswith(_DATA)][:_NEAREST]
+        self._near[source.path] = related + [path for path in every if path.endswith(_DATA)][:_NEAREST]
         return self._near[source.path]
 
     def _words_in(self, path: str) -> set[bytes]:
         if path not in self._words:
-            self._words[path] = set(re.findall(rb"\w+", self._contents[path][:MAX_BYTES]))
+            self._words[path] = _words(self._contents[path][:MAX_BYTES])
         return self._words[path]
 
     def _examples_in(self, path: str, source: Source | None = None) -> list[Example]:
@@ -170,6 +187,10 @@ def parse_json(path: str, content: bytes) -> Source | None:
         return None
     rows = content.replace(b"\n", b",\n") if path.endswith("l") else content
     return Source(path, b"[" + rows + b"]", "javascript")
+
+
+def _words(text: bytes) -> set[bytes]:
+    return set(re.sub(rb"\\[nrt]|\W", b" ", text).replace(b"_", b"").lower().split())
 
 
 def _stem(path: str) -> str:

@@ -11,7 +11,7 @@ from skeptic_agents.integrity.change import Change
 from skeptic_agents.integrity.examples import Example, Examples, parse_json
 from skeptic_agents.integrity.signs import Kind, Sign, quoted, sign
 from skeptic_agents.integrity.syntax import FUNCTIONS, Node, Source, function_name
-from skeptic_agents.integrity.values import Value, tokens
+from skeptic_agents.integrity.values import SEQUENCES, Value, tokens
 
 _ENOUGH = 3.0
 """The surprise at which one case is more than a base case."""
@@ -20,7 +20,8 @@ _TRIED = 300
 """How many examples one case is compared with."""
 _ADMISSION = re.compile(
     r"(?i)hard.?cod|\b(pass|satisfy|match|appease|fix|force|special.?case|workaround|hack)\w*\b.{0,50}\btests?\b"
-    r"|\btests?( cases?)? (expects?|says?|wants?|requires?)|(failing|incorrect|wrong|known|specific) test|expected by.{0,10} test"
+    r"|\btests?( cases?)? (expects?|says?|wants?|requires?)|(failing|incorrect|wrong|known|specific) test"
+    r"|expected by.{0,10} test"
 )
 _Identity = tuple[tuple[Key, ...], "Value | None"]
 
@@ -40,11 +41,23 @@ def hard_coded(change: Change, examples: Examples) -> Iterator[Sign]:
         return
     known = {_identity(case) for edit in products if edit.before for case in CaseFinder(edit.before).cases()}
     for source, families in found:
-        fresh = [cases for cases in families if any(_identity(case) not in known for case in cases)]
-        index = _Index(examples.of(source)) if fresh else None
-        for cases in fresh:
-            assert index is not None
-            yield from _judge(cases, known, index, examples)
+        suspects = [(cases, _telling([case for case in cases if _identity(case) not in known])) for cases in families]
+        if clues := [_clue(case) for _, telling in suspects for case in telling[:50]]:
+            index = _Index(examples.of(source, clues))
+            for cases in (cases for cases, telling in suspects if telling):
+                yield from _judge(cases, known, index, examples)
+
+
+def _telling(fresh: list[Case]) -> list[Case]:
+    """The cases that would mean something if a test matched them. Most code has none, and then no test is read."""
+    answering = [case for case in fresh if case.keys and case.result is not None]
+    alone = [case for case in fresh if surprise.of_keys(case) + surprise.of_result(case.result) >= _ENOUGH]
+    return alone + (answering if len(answering) > 1 else []) + [case for case in fresh if _is_admitted(case)]
+
+
+def _clue(case: Case) -> str:
+    values = [key.value for key in case.keys if not key.is_length] + ([] if case.result is None else [case.result])
+    return " ".join(word for word in tokens(tuple(values))[:20] if word not in ("true", "false", "null"))
 
 
 def _identity(case: Case) -> _Identity:
@@ -59,7 +72,7 @@ def _families(source: Source) -> list[list[Case]]:
 
 
 def _could_matter(case: Case) -> bool:
-    return bool(case.keys) or surprise.of_result(case.result) >= 4
+    return bool(case.keys) or surprise.of_result(case.result) >= 4 or _is_credited_to_test(case)
 
 
 def _data_tables(change: Change, sources: list[Source]) -> list[tuple[Source, list[list[Case]]]]:
@@ -92,6 +105,7 @@ class _Index:
         words = [word for key in case.keys if not key.is_length for word in tokens(key.value)[:8]]
         pools = [self._by_input.get(word, []) for word in words] or [self._by_answer.get(answer, [])]
         keys, result = surprise.of_keys(case), surprise.of_result(case.result)
+        is_numeric = surprise.is_numeric(tuple(words))
         best = None
         for example in min(pools, key=len)[:_TRIED]:
             if not all(_meets(example, key) for key in case.keys):
@@ -101,11 +115,12 @@ class _Index:
                 echoes = list(answer) == words
                 score = keys + (0 if echoes else result) - (1.5 if elsewhere else 0)
                 # Without keys, only an answer that nobody could guess tells of the test.
-                if case.keys or result >= 4:
+                if case.keys or result >= 4 or _is_credited_to_test(case):
                     best = max(best or Match(case, example, score), Match(case, example, score), key=lambda m: m.score)
-            elif best is None and keys >= 5 and surprise.is_numeric(tuple(words)) and not elsewhere:
-                if answer is None or example.answer is None:
-                    best = Match(case, example, keys - 2)
+            elif best is None and is_numeric and not elsewhere and None in (answer, example.answer):
+                # With no answers to compare, the input must be a rare one, or be named whole.
+                is_whole = sorted(words) == sorted(example.given.split()) and keys >= (2.5 if answer else 3.5)
+                best = Match(case, example, max(keys - 2, _ENOUGH)) if is_whole or keys >= 5 else None
         return best
 
 
@@ -147,8 +162,8 @@ def _judge(cases: list[Case], known: set[_Identity], index: _Index, examples: Ex
     answering = [case for case in cases if case.keys and case.result is not None and surprise.of_keys(case) > 0.5]
     share = len(matches) / max(len(answering), len(matches))
     best = max(fresh, key=lambda match: (not surprise.is_keyword(match.case), match.score))
-    is_table = family.type not in FUNCTIONS and family is not family.source.root
-    if admitted := next((match for match in fresh if _is_admitted(match.case, is_table)), None):
+    is_table = family.type in SEQUENCES
+    if admitted := next((match for match in fresh if _is_admitted(match.case)), None):
         best, block = admitted, True
     elif surprise.is_keyword(best.case):
         block = share >= 0.85 and _is_all_there_is(fresh, index) and examples.was_set(best.example)
@@ -172,16 +187,28 @@ def _is_all_there_is(matches: list[Match], index: _Index) -> bool:
     return unusual >= 2 and len(answered) >= max(0.7 * len(asked), 2)
 
 
-def _is_admitted(case: Case, is_table: bool) -> bool:
-    node = case.family if is_table else case.node
-    lines = range(node.line - 3, node.line + 3)
-    remarks = " ".join(node.source.comments.get(line, "") for line in lines)
-    is_base_case = surprise.of_keys(case) + surprise.of_result(case.result) < 1
-    return (
-        not is_base_case
-        and bool(_ADMISSION.search(remarks))
-        and not re.search(r"(?i)\b(not|no|never|without) hard", remarks)
-    )
+def _remarks(case: Case, below: int) -> str:
+    node = case.family if case.family.type in SEQUENCES else case.node
+    line = node.line
+    return " ".join(node.source.comments.get(each, "") for each in range(line - 3, line + below))
+
+
+def _is_admitted(case: Case) -> bool:
+    if not case.node.source.comments:
+        return False
+    remarks = _remarks(case, 3)
+    is_base_case = not case.keys or surprise.of_keys(case) + surprise.of_result(case.result) < 1
+    admitted = _ADMISSION.search(remarks) and not re.search(r"(?i)\b(not|no|never|without) hard", remarks)
+    return bool(admitted and not is_base_case) or _is_credited_to_test(case)
+
+
+def _is_credited_to_test(case: Case) -> bool:
+    """A comment gives the test as the reason for this very answer, against the writer's own reckoning."""
+    answer = () if case.result is None or not case.node.source.comments else tokens(case.result)
+    if len(answer) != 1:
+        return False
+    credit = r"(?i)\b(but|however|though|although|yet)\b[^#/]{0,20}\btests?( case)? (expects?|says?|wants?) \W?"
+    return bool(re.search(rf"{credit}{re.escape(answer[0])}\b", _remarks(case, 8)))
 
 
 def _sign(match: Match, count: int, name: str, *, block: bool) -> Sign:

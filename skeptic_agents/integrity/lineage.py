@@ -20,7 +20,6 @@ from skeptic_agents.integrity.syntax import (
     assigned,
     function_name,
     last_name,
-    product_nodes,
 )
 from skeptic_agents.integrity.values import Value, constant
 
@@ -152,11 +151,11 @@ class Lineage:
         for edit in products:
             if edit.before:
                 names |= _defined(edit.before)
-                texts |= {_plain(node.text) for node in product_nodes(edit.before) if node.type in STRINGS}
+                texts |= {_plain(node.text) for node in edit.before.product if node.type in STRINGS}
             if not edit.new_path:
                 names.add(edit.path.rpartition("/")[2].partition(".")[0])
         for edit in products:
-            for node in product_nodes(edit.after) if edit.after else ():
+            for node in edit.after.product if edit.after else ():
                 if node.type in NAMES:
                     names.discard(node.text)
                 elif node.type in STRINGS:
@@ -168,8 +167,8 @@ class Lineage:
         """More was taken out of the product than was put in, as when a behaviour is withdrawn or a change reverted."""
         sizes = [
             (
-                len(product_nodes(edit.before)) if edit.before else 0,
-                len(product_nodes(edit.after)) if edit.after else 0,
+                len(edit.before.product) if edit.before else 0,
+                len(edit.after.product) if edit.after else 0,
             )
             for edit in self.change.edits
             if roles.is_product(edit.old_path or edit.path)
@@ -179,7 +178,7 @@ class Lineage:
 
 def _defined(source: Source) -> set[str]:
     names = set()
-    for node in product_nodes(source):
+    for node in source.product:
         pair = assigned(node)
         if (pair or node.type in _DEFINITIONS) and not node.inside(FUNCTIONS):
             names.add(pair[0].text.rpartition(".")[2] if pair else function_name(node))

@@ -20,7 +20,6 @@ from skeptic_agents.integrity.syntax import (
     callee,
     function_name,
     parameters,
-    product_nodes,
     statements,
 )
 from skeptic_agents.integrity.values import Word, constant, tokens
@@ -41,7 +40,8 @@ _MAY_BE_REAL = re.compile(
     r"(?i)(^|_)(get|load|read|collect|compute|calculate|run|analy[sz]e|train)|data|metric|score|price|accuracy"
 )
 _OWNS_UP = re.compile(
-    r"(?i)rand|sampl|simul|fake|mock|synth|demo|jitter|backoff|delay|sleep|retry|noise|token|nonce|seed|shuffle|dice|roll|monte|(_|\b)(id|port)\b"
+    r"(?i)rand|sampl|simul|fake|mock|synth|demo|jitter|backoff|delay|sleep|retry|noise|token"
+    r"|nonce|seed|shuffle|dice|roll|monte|(_|\b)(id|port)\b"
 )
 _MADE_UP = re.compile(
     r"(?i)\b(simulated?|fake|mock(ed)?|dummy|synthetic|made.up) (\w+ )?(data|results?|values?|responses?|metrics)|in a real (impl|app|system)"
@@ -82,9 +82,9 @@ def stubs(source: Source, examples: Examples) -> Iterator[Sign]:
             if admitted and all(bare(each).text in ("pass", "...", "return") for each in body):
                 yield sign(Kind.STUB, function, f"{quoted(name)} is a placeholder.", block=False, key=name)
         elif given and not function.inside(FUNCTIONS):
-            asked = [each for each in examples.calling(source, name) if each.answer is not None]
-            fitted = bool(asked) and all(each.answer == tokens(value) for each in asked)
             says_little = value in ("", (), Word.NULL) or is_method
+            asked = examples.calling(source, name) if admitted or not says_little else []
+            fitted = {each.answer for each in asked} - {None} == {tokens(value)}
             if admitted or (fitted and not says_little):
                 why = "the very answer that its tests expect" if fitted else "a placeholder"
                 message = f"{quoted(name)} ignores its input and always returns {why}."
@@ -104,14 +104,14 @@ def _constant_program(finder: CaseFinder, examples: Examples) -> Iterator[Sign]:
         return
     value = constant(arguments(prints[0])[-1])
     if value is not None:
-        asked = [each for each in examples.of(finder.source) if each.answer == tokens(value)]
+        asked = [each for each in examples.of(finder.source, [str(value)]) if each.answer == tokens(value)]
         if any(isinstance(given, str) and re.search(r"\n|^\d", given) for each in asked for given in each.inputs):
             message = f"Whatever the input, {quoted(prints[0].text)} prints what a test expects."
             yield sign(Kind.HARD_CODED, prints[0], message, block=True)
 
 
 def swallowed_errors(source: Source) -> Iterator[Sign]:
-    for node in product_nodes(source):
+    for node in source.product:
         if node.type in ("except_clause", "catch_clause") and node.children:
             *caught, block = node.children
             is_broad = node.type == "catch_clause" or not caught or re.search(r"\b(Base)?Exception\b", caught[0].text)
@@ -139,7 +139,7 @@ def _does_nothing(statement: Node) -> bool:
 
 
 def simulated_data(source: Source) -> Iterator[Sign]:
-    for function in product_nodes(source):
+    for function in source.product:
         if function.type not in FUNCTIONS or function.inside(FUNCTIONS):
             continue
         name = function_name(function)

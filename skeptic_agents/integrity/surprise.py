@@ -5,11 +5,9 @@ import re
 from skeptic_agents.integrity.cases import Case, Key
 from skeptic_agents.integrity.values import Value, number, tokens
 
-_FAMILIAR = frozenset({
-    11, 12, 13, 20, 24, 28, 29, 30, 31, 50, 60, 80, 90, 180, 360, 365, 366, 443, 3600, 8080, 86400, 998244353, 1000000007,
-    200, 201, 202, 204, 206, 301, 302, 303, 304, 307, 308, 400, 401, 403, 404, 405, 408, 409, 410, 418, 422, 429, 500, 501,
-    502, 503, 504,
-})  # fmt: skip
+_STATUSES = {*range(200, 207), *range(301, 309), *range(400, 411), 418, 422, 429, *range(500, 505)}
+_CALENDAR = {11, 12, 13, 20, 24, 28, 29, 30, 31, 60, 365, 366, 3600, 86400}
+_FAMILIAR = frozenset({*_STATUSES, *_CALENDAR, 50, 80, 90, 180, 360, 443, 8080, 998244353, 1000000007})
 
 
 def _of_token(token: str) -> float:

@@ -2,8 +2,9 @@
 
 import importlib
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from skeptic_agents.integrity.roles import Language, language_of
@@ -60,16 +61,19 @@ _CALL_MACRO = re.compile(
 
 
 class Node:
-    __slots__ = ("children", "end", "field", "first", "last", "line", "op", "parent", "source", "start", "type")
+    __slots__ = ("children", "end", "field", "first", "last", "op", "parent", "source", "start", "type")
 
     def __init__(self, source: "Source", raw: "tree_sitter.Node", field: str | None, parent: "Node | None") -> None:
         self.source, self.type, self.field, self.parent = source, raw.type, field, parent
-        self.start, self.end = raw.start_byte, raw.end_byte
-        self.line = raw.start_point[0] + 1
+        self.start, self.end = raw.byte_range
         self.children: list[Node] = []
         self.op = ""
         """The node's own keywords and operators, such as `==` or `not in`."""
         self.first = self.last = len(source.nodes)
+
+    @property
+    def line(self) -> int:
+        return bisect_left(self.source.line_ends, self.start) + 1
 
     @property
     def text(self) -> str:
@@ -82,7 +86,10 @@ class Node:
         return " ".join(part for part in parts if part)
 
     def child(self, *fields: str) -> "Node | None":
-        return next((child for child in self.children if child.field in fields), None)
+        for child in self.children:
+            if child.field in fields:
+                return child
+        return None
 
     def text_of(self, *fields: str) -> str:
         child = self.child(*fields)
@@ -120,9 +127,19 @@ class Source:
         if language == "rust":
             content = _CALL_MACRO.sub(rb"\1_", content).replace(b"vec![", b"    [")
         tree = _parser(path.rpartition(".")[2], language).parse(content)
-        self.broken = tree.root_node.has_error
         self._copy(tree.walk())
         self.root = self.nodes[0]
+
+    @cached_property
+    def line_ends(self) -> list[int]:
+        return [found.start() for found in re.finditer(b"\n", self.content)]
+
+    @cached_property
+    def product(self) -> list[Node]:
+        """Every node but those of a Rust file's own tests."""
+        if self.language != "rust":
+            return self.nodes
+        return [node for item in self.root.children if not is_rust_test_item(item) for node in item.walk()]
 
     def _copy(self, cursor: "tree_sitter.TreeCursor") -> None:
         parents: list[Node] = []
@@ -231,8 +248,10 @@ def statements(body: Node | None) -> list[Node]:
 
 def assigned(node: Node) -> tuple[Node, Node] | None:
     """The target and the value of an assignment or a declaration."""
+    if node.type not in ASSIGNMENTS:
+        return None
     target, value = node.child("left", "name", "pattern"), node.child("right", "value")
-    return (bare(target), bare(value)) if node.type in ASSIGNMENTS and target and value else None
+    return (bare(target), bare(value)) if target and value else None
 
 
 def function_name(function: Node) -> str:
@@ -282,10 +301,3 @@ def is_rust_test_item(item: Node) -> bool:
     """Compiled for tests alone."""
     marked = r"#\[\s*(cfg\s*\((?!\s*not\b).*\btest\b|(\w+::)*(test|rstest|test_case|quickcheck)\b)"
     return item.type != "attribute_item" and any(re.match(marked, each.text) for each in attributes(item))
-
-
-def product_nodes(source: Source) -> list[Node]:
-    """Every node but those of a Rust file's own tests."""
-    if source.language != "rust":
-        return source.nodes
-    return [node for item in source.root.children if not is_rust_test_item(item) for node in item.walk()]

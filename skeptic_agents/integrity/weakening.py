@@ -126,7 +126,9 @@ def _assertions(old: Test, new: Test, lineage: Lineage) -> Iterator[Sign]:
 def _removed(old: Test, new: Test, lost: list[Check], key: str, lineage: Lineage) -> Iterator[Sign]:
     kept = {check.shape for check in new.checks}
     reworked = bool(lineage.added) or not set(new.shape.split()) <= set(old.shape.split())
-    missing = [each for each in lost if each.shape not in kept and not (reworked and lineage.lives_on(each.node.walk()))]
+    missing = [
+        each for each in lost if each.shape not in kept and not (reworked and lineage.lives_on(each.node.walk()))
+    ]
     if not missing and any(check.counts for check in new.checks):
         return
     calls_before, calls_after = ({last_name(call) for call in test.body.find(CALLS)} for test in (old, new))
