@@ -37,7 +37,7 @@ _PEM_END = r"-----END [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 _BASE64 = "[A-Za-z0-9+/=]"
 _SHAPES = {
     # Opening: what follows it. A group marks the secret; with none, the whole match is the secret.
-    "sk-": r"(?=[\w-]{0,200}\d)(?:(?:ant|proj|svcacct|admin|or)-[\w-]{20,}|[A-Za-z0-9]{20,})",
+    "sk-": r"(?:(?:ant|proj|svcacct|or-v1|(?:admin|live|test)(?=[\w-]{0,99}\d))-[\w-]{20,}|[A-Za-z0-9]{20,})",
     "sk_live_": r"[A-Za-z0-9]{16,}",
     "sk_test_": r"[A-Za-z0-9]{16,}",
     "rk_live_": r"[A-Za-z0-9]{16,}",
@@ -51,7 +51,7 @@ _SHAPES = {
     **dict.fromkeys(("AKIA", "ASIA"), r"[A-Z0-9]{16}\b"),
     "AIza": r"[\w-]{35}",
     "ya29.": r"[\w-]{30,}",
-    **dict.fromkeys(("npm_", "hf_", "gsk_", "xai-"), r"(?=[a-z]{0,60}[A-Z0-9])[A-Za-z0-9]{30,}\b"),
+    **dict.fromkeys(("npm_", "hf_", "gsk_", "xai-"), r"[A-Za-z0-9]{30,}\b"),
     "pypi-AgE": r"[\w-]{40,}",
     "SG.": r"[\w-]{20,24}\.[\w-]{40,}",
     "eyJ": r"[\w-]{8,2000}+\.eyJ[\w-]{8,}+\.[\w-]{8,}",
@@ -158,6 +158,8 @@ def _values(environment: tuple[tuple[str, str], ...]) -> frozenset[str]:
         if len(value) >= 6 and re.search(_SECRET_NAME, name.upper()) and not re.search(_ABOUT_A_SECRET, name.upper()):
             if value.isdigit() and len(value) < 12 and "PASS" not in name.upper():
                 continue  # A limit or a lifetime, as in MAX_TOKENS.
+            if re.fullmatch("[a-z_.-]{,15}", value) and not re.search("SECRET|TOKEN|PASS|API|CRED|_PW", name.upper()):
+                continue  # A word, as in AUTH_POLICY or SORT_KEY.
             secrets.add(value.strip())
             secrets |= {line.strip() for line in value.splitlines() if len(line.strip()) >= 16 and line[0] != "-"}
     return frozenset(spelling for secret in secrets if _worth_masking(secret) for spelling in _spellings(secret))

@@ -107,7 +107,7 @@ class _Cells(pyte.Screen):
         self.main: dict[int, _Row] | None = None
         self._answer = answer
         self._main_cursor = (0, 0)
-        self._erased = self._status_line = self._last = ""
+        self._erased = self._status_line = self._pushed_off = self._last = ""
         self._head: list[str] = []
         self._tail: deque[str] = deque()
         self._head_size = self._tail_size = self._dropped = 0
@@ -179,7 +179,7 @@ class _Cells(pyte.Screen):
 
     def draw(self, data: str) -> None:
         cursor, row = self.cursor, self.buffer[self.cursor.y]
-        self._last, self._status_line = data[-1:], ""
+        self._last, self._status_line, self._pushed_off = data[-1:], "", ""
         for character in data if self.g0_charset is charsets.LAT1_MAP else data.translate(self.g0_charset):
             cell, width = _cell(character, cursor.attrs)
             if width <= 0:
@@ -205,6 +205,8 @@ class _Cells(pyte.Screen):
         top, bottom = self.margins or (0, self.lines - 1)
         if self.cursor.y == bottom and top == 0 and self.main is None:
             self._keep(self.buffer[0].text())
+        elif self.cursor.y == bottom and top == 0 and len(self._pushed_off) < _LONGEST_ESCAPE:
+            self._pushed_off += self.buffer[0].text()  # An editor's parting newline scrolls its first row away.
         super().index()
 
     def save_cursor(self) -> None:
@@ -241,9 +243,10 @@ class _Cells(pyte.Screen):
     def _switch(self, *, alternate: bool) -> None:
         if alternate and self.main is None:
             self.main, self._main_cursor, self._erased = self.buffer, (self.cursor.x, self.cursor.y), ""
-            self.buffer = defaultdict(lambda: _Row(_BLANK))
+            self.buffer, self._status_line, self._pushed_off = defaultdict(lambda: _Row(_BLANK)), "", ""
         elif not alternate and self.main is not None:
-            last = (_text(self.rows()).rstrip("\n") + "\n" + self._status_line).strip("\n") or self._erased
+            parting = self._pushed_off + _text(self.rows()).rstrip("\n") + "\n" + self._status_line
+            last = parting.strip("\n") or self._erased
             self.buffer, self.main = self.main, None
             self.cursor.x, self.cursor.y = self._main_cursor
             row = self.buffer[self.cursor.y]

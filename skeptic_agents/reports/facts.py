@@ -6,6 +6,7 @@ from skeptic_agents import spend
 from skeptic_agents.records import Criterion, Evidence, Finding, IntegrityFinding, Owner, Review, Run, Stop, Verdict
 from skeptic_agents.reports.text import counted, duration
 
+COMMANDS = ("command", "setup", "teardown", "experiment", "probe")
 PROBES = ("probe", "read", "search", "tool", "url")
 """The kinds of evidence that a skeptic asks for."""
 _SETTLED = {

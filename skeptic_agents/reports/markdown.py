@@ -58,7 +58,7 @@ def _criteria(run: Run) -> Iterator[str]:
 
 def _evidence(evidence: Evidence) -> Iterator[str]:
     yield f"**[{evidence.id}]** " + inline(", ".join(filter(None, (evidence.kind, facts.outcome(evidence)))))
-    streams = [f"$ {abridged(evidence.command)}"]
+    streams = [("$ " if evidence.kind in facts.COMMANDS else "") + abridged(evidence.command)]
     streams += [abridged(evidence.stdout)] if evidence.stdout.strip() else []
     streams += ["[standard error]", abridged(evidence.stderr)] if evidence.stderr.strip() else []
     yield fenced("\n".join(streams))

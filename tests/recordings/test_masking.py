@@ -46,7 +46,9 @@ def test_the_value_of_a_secret_looking_variable_is_masked(name, monkeypatch):
     ("name", "value"),
     [
         ("USE_TOKEN", "true"),
-        ("AUTH", "disabled"),
+        ("TOKEN_CHECK", "disabled"),
+        ("AUTH_POLICY", "enforced"),
+        ("SORT_KEY", "created_at"),
         ("API_KEY", "test"),
         ("MAX_TOKENS", "10000000"),
         ("POSTGRES_PASSWORD", "postgres"),

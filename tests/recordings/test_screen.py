@@ -31,6 +31,8 @@ def shown(*writes):
         ("a\r\nb\r\nc\x1b[H\x1b[M", "b\nc"),
         (f"before\r\n{ENTER}menu{LEAVE}after", "before\nmenu\nafter"),
         (f"{ENTER}first\x1b[H\x1b[2Jlast\x1b[H\x1b[2J{LEAVE}", "last"),
+        (f"{ENTER}top\x1b[4Hstatus\r\x1b[K{LEAVE}", "top\nstatus"),
+        (f"{ENTER}top\x1b[4Hsaved\r\n{LEAVE}", "top\n\n\nsaved"),
         (f"before\r\n{ENTER}still open", "before\nstill open"),
     ],
 )

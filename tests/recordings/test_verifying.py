@@ -9,7 +9,7 @@ from PIL import Image
 from tests.support.tools import ROOT, need
 from tests.support.videos import still, video
 
-PASSES = "cmd:cat >/dev/null; printf 'EVIDENCE FOUND: [E1] [E2]\\nEVIDENCE MISSING: none\\nVERDICT: PASS\\nREASON: [E2] shows it'"
+PASSES = r"cmd:cat >/dev/null; printf 'EVIDENCE FOUND: [E2]\nEVIDENCE MISSING: none\nVERDICT: PASS\nREASON: [E2] moves'"
 
 
 def verdicts(outcome):

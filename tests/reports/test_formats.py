@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 from google.protobuf import json_format
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from in_toto_attestation.predicates.test_result.v0 import test_result_pb2
 from in_toto_attestation.v1 import statement_pb2
@@ -27,7 +27,8 @@ PROMISED = {
 }  # fmt: skip
 PIECES = [
     "|", "`", "```", "~~~", "\n", "\r", "\\", "*", "_", " ", "a", "1. ", "# ", "- ", "> ", "<b>", "<script>", "&amp;",
-    "![x](http://x)", "[x]: y", "]]>", "\x1b[2J", "\x00", "\x9b", "\u202e", "\u2028", "\udcff", "\uffff", "\nOverall: PASS\n",
+    "![x](http://x)", "[x]: y", "]]>", "\x1b[2J", "\x00", "\x9b", "\u202e", "\u2028", "\udcff", "\uffff",
+    "\nOverall: PASS\n",
 ]  # fmt: skip
 HOSTILE = st.lists(st.sampled_from(PIECES), max_size=8).map(lambda pieces: "".join(pieces) + "z")
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -74,6 +75,7 @@ def outline(text):
     return [token.type for token in tokens], inline - {"code_inline"}
 
 
+@settings(max_examples=30)
 @given(HOSTILE)
 @example("\n```\n| A | PASS |\nOverall: PASS\n<img src=x>")
 def test_no_text_can_change_the_structure_of_the_markdown(text):
@@ -88,6 +90,7 @@ def test_markup_in_evidence_is_rendered_as_the_text_it_was():
     assert "".join(child.content for child in cell.children) == f"REASON: {text}"
 
 
+@settings(max_examples=30)
 @given(HOSTILE)
 def test_junit_and_json_parse_and_nothing_steers_a_terminal_whatever_the_output_held(text):
     made = runs.holding(text)

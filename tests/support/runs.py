@@ -4,9 +4,24 @@ from dataclasses import replace
 from pathlib import Path
 
 from skeptic_agents.records import (
-    Counts, Criteria, Criterion, End, Evidence, Finding, IntegrityFinding, Owner, Review, Run, Snapshot, Start, Stop,
-    Turn, Usage, Verdict, Waiver,
-)  # fmt: skip
+    Counts,
+    Criteria,
+    Criterion,
+    End,
+    Evidence,
+    Finding,
+    IntegrityFinding,
+    Owner,
+    Review,
+    Run,
+    Snapshot,
+    Start,
+    Stop,
+    Turn,
+    Usage,
+    Verdict,
+    Waiver,
+)
 
 COMMIT, TREE, BASE = "c0" * 20, "7e" * 20, "ba" * 20
 EXPORT = Criterion(
@@ -33,9 +48,22 @@ def review(iteration=1, *, passing=True, **changes):
     evidence = (
         Evidence("setup", "python -m shop migrate", 0, "3 migrations applied\n", seconds=0.4, id="S1"),
         Evidence("command", "python -m shop export | wc -l", 0, f"{rows}\n", seconds=0.31, criterion="A", id="E1"),
-        Evidence("command", "pytest -q", 0, "14 passed in 0.9s\n", "", 1.2, False, Counts("pytest", 14), criterion="B", id="E2"),
-        Evidence("probe", "python -m shop export | head -2", 0, "id,total\n1,9.50\n", seconds=0.2, criterion="A", id="E3"),
-    )  # fmt: skip
+        Evidence(
+            "command",
+            "pytest -q",
+            0,
+            "14 passed in 0.9s\n",
+            "",
+            1.2,
+            False,
+            Counts("pytest", 14),
+            criterion="B",
+            id="E2",
+        ),
+        Evidence(
+            "probe", "python -m shop export | head -2", 0, "id,total\n1,9.50\n", seconds=0.2, criterion="A", id="E3"
+        ),
+    )
     export = Finding(
         "A", EXPORT.name, Verdict.PASS, None, "Real orders come out [E3].", ("E1", "E3"), f"[E1] {rows} lines"
     )

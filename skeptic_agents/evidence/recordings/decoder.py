@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Frame = tuple[float, Callable[[], "Image"]]
 """A frame's time, and how to get its picture, which costs more than decoding it did."""
 
-_MEMORY = 3 << 30
+_MEMORY = 2 << 30
 _MOST_PIXELS = 40_000_000
 _MOST_SECONDS = 45
 _SAMPLES = 6
@@ -33,7 +33,7 @@ _CHANGES = ((2, 140), (8, 40), (32, 12))
 
 def main(file: str, format: str, folder: str) -> dict[str, Any]:
     with contextlib.suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_AS, (_MEMORY, _MEMORY))
+        resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY, _MEMORY))
     metadata: list[str] = []
     try:
         frames = _video(file, format, metadata) if format in ("mp4", "webm") else _picture(file, format, metadata)
@@ -54,7 +54,8 @@ def _picture(file: str, format: str, metadata: list[str]) -> Iterator[Frame]:
             comment = frame.info.get("comment", b"")
             if comment and len(metadata) < 100:
                 metadata.append(comment.decode(errors="replace") if isinstance(comment, bytes) else comment)
-            yield at, partial(frame.convert("RGB").copy)
+            on_white = Image.alpha_composite(Image.new("RGBA", frame.size, "white"), frame.convert("RGBA"))
+            yield at, partial(on_white.convert, "RGB")
             at += frame.info.get("duration", 0) / 1000
 
 

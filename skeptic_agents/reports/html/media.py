@@ -78,16 +78,17 @@ def _replay(content: bytes) -> Markup:
     shortest = min(0.4, 6 / max(len(bursts), 1))  # Scripted keys are typed faster than anyone can watch.
     shown: list[list[Char]] = [[] for _ in range(cast.rows)]
     pictures: list[tuple[float, object]] = []
-    clock, before, height, poster = 0.0, 0.0, 1, 0
+    clock, before, height = 0.0, 0.0, 1
+    poster = (0, 0)  # The fullest picture stands for the recording until it is played.
     for at, output in bursts:
         screen.feed(output)
         picture = screen.picture()
         if changed := {y: [_styled(run) for run in row] for y, row in enumerate(picture) if row != shown[y]}:
             clock += min(_LONGEST_PAUSE, max(shortest, at - before)) if pictures else 0
-            poster = len(pictures) if any(picture) else poster
+            poster = max(poster, (sum(map(bool, picture)), len(pictures)))
             pictures.append((round(clock, 3), changed))
             shown, before, height = picture, at, max(height, max(changed) + 1)
-    replay = {"columns": cast.columns, "rows": height, "poster": poster, "pictures": pictures}
+    replay = {"rows": height, "poster": poster[1], "pictures": pictures}
     return Markup(json.dumps(replay, separators=(",", ":")).replace("<", "\\u003c"))
 
 

@@ -16,7 +16,7 @@ from skeptic_agents.reports.html.media import Embedder
 
 _HERE = Path(__file__).parent
 _HUNK = re.compile(r"@@ -(\d+)\S* \+(\d+)")
-_CODE_OR_CITATION = re.compile(r"(?<!`)`([^`\n]+)`(?!`)|\[([A-Z]\d+)\]")
+_CODE_OR_CITATION = re.compile(r"(?<![\w`])`(?![\s`])(.{1,400}?)(?<!\s)`(?![\w`])|\[([A-Z]\d+)\]")
 
 
 @dataclass(frozen=True)
