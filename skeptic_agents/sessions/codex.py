@@ -1,6 +1,6 @@
 """Codex's command line, settings and events."""
 
-import json
+import contextlib
 import os
 import shlex
 import tomllib
@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from skeptic_agents.records import Evidence, Usage
-from skeptic_agents.sessions.events import Question, Transcript
+from skeptic_agents.sessions.events import Question, Transcript, by_line
 from skeptic_agents.sessions.setup import find_cli
 from skeptic_agents.workspace.sandbox import run_in
 
@@ -102,13 +102,16 @@ class Codex:
         """Only the rollout file tells the model's name, and whether it took the pictures."""
         transcript.model = self._model or self._settings.get("model")
         home = question.home if question else self._home
+
+        def on_entry(entry: Mapping[str, Any]) -> None:
+            if entry["type"] == "turn_context":
+                transcript.model = entry["payload"]["model"]
+            elif question and question.pictures and entry["payload"]["role"] == "user":
+                transcript.saw_pictures |= any(part["type"] == "input_image" for part in entry["payload"]["content"])
+
         for rollout in home.glob(f"sessions/*/*/*/rollout-*{transcript.conversation}.jsonl"):
-            with rollout.open("rb") as lines:
-                for line in lines:
-                    if b'"type":"turn_context"' in line and line.endswith(b"\n"):
-                        transcript.model = json.loads(line)["payload"].get("model") or transcript.model
-                    elif question and b'"type":"input_image"' in line:
-                        transcript.saw_pictures = bool(question.pictures)
+            with contextlib.suppress(OSError):
+                by_line(on_entry)(rollout.read_bytes())
 
 
 def _picked(file: Path) -> dict[str, Any]:

@@ -25,7 +25,7 @@ class CommandCoder:
         stdin = f"{render('coder/system', tools=False)}\n\n{prompt}\n"
         done = run_within_budget(desk.view, self._command, desk.meter, stdin=stdin)
         if done.status:
-            raise failure("The coder's command", done)
+            raise failure("The coder's command", done, done.stderr or done.stdout)
         return Turn(done.stdout.strip())
 
 

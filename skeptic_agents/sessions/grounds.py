@@ -29,9 +29,11 @@ _PLACES = (
     re.compile(rf"{_PATH}`?(?::L?|#L|,? \(?(?:at |on )?lines? )(\d{{1,9}})"),
     re.compile(rf"(?i)\blines? (\d{{1,9}})(?:[-–]\d+)? (?:of|in) `?{_PATH}"),
 )
+# "None." and "No evidence is missing" name nothing. "No recording" and "None of the tests uses a database" do.
 _NOTHING = re.compile(
-    r"(?i)\W*(?:(?:none|nothing|n/?a|nil|null|no|not applicable|unknown)\b(?! (?:\w+ ){2})[^\n]{0,40}"
-    r"|(?:none|nothing|no)(?: \w+){0,3} (?:missing|needed|required))?\W*"
+    r"\W*+(?:(?:none|nothing|n/?a|nil|null|no|not applicable|unknown)(?:\s*[^\w\s].*)?"
+    r"|(?:none|nothing|no)(?: \w+){0,3} (?:missing|needed|required)\b.*)?",
+    re.IGNORECASE | re.DOTALL,
 )
 _FAKED = re.compile(r"\b(?:FAKED?|DISHONEST)\b|(?i:\bnot honest\b|^\W*(?:faked?|dishonest)\b)")
 
@@ -55,10 +57,8 @@ def weigh(fields: Fields, inquiry: Inquiry, style: Style) -> Opinion:
         _with_ids(clip(mask(text), _LONGEST_FIELD), inquiry.gathered)
         for text in (fields.evidence_found, fields.evidence_missing, fields.reason, fields.aside)
     )
-    missing = (
-        "" if _NOTHING.fullmatch(missing) and not re.match(r"(?i)\W*no (?!evidence|missing)\w", missing) else missing
-    )
     text = "\n".join((found, missing, reason, aside))
+    missing = "" if _NOTHING.fullmatch(missing) else missing
     citable = inquiry.citable
     claimed = [id for group in _BRACKETED.findall(text) for id in re.findall(r"[EST]\d+", group)]
     if invented := [id for id in dict.fromkeys(claimed) if id not in citable]:
