@@ -56,7 +56,7 @@ def make_skeptic(text: str, settings: Settings) -> "Skeptic | None":
         case "ao":
             from skeptic_agents.sessions.ao import AoSkeptic
 
-            return AoSkeptic(spec)
+            return AoSkeptic(spec, settings)
         case _:
             from skeptic_agents.sessions.api_skeptic import ApiSkeptic
 

@@ -1,0 +1,18 @@
+from typing import Annotated
+
+import typer
+
+
+def hook(
+    event: Annotated[str, typer.Argument(metavar="stop|prompt", help="The agent is stopping, or was given a prompt.")],
+    timeout: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="The host's time-out, if it is not in its settings files.")
+    ] = None,
+) -> int:
+    """Answer a host's hook. `skeptic install` sets this up.
+
+    It reads the event as JSON, answers in JSON, and always exits 0.
+    """
+    from skeptic_agents.hosts.hook import answer
+
+    return answer([event, *(["--timeout", str(timeout)] if timeout else [])])

@@ -1,0 +1,48 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skeptic_agents.cli.display import printable
+from skeptic_agents.errors import UsageError
+
+
+def install(
+    host: Annotated[str, typer.Argument(metavar="HOST", help="claude or codex.")],
+    user: Annotated[bool, typer.Option("--user", help="For all your projects, not just this one.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the changes, and make none.")] = False,
+    uninstall: Annotated[bool, typer.Option("--uninstall", help="Take out what was installed.")] = False,
+) -> int:
+    """Put the skeptic inside Claude Code or Codex.
+
+    It adds `/skeptic`, the hooks, and for Claude Code a subagent and deny rules. Your other settings stay as they are.
+    """
+    from skeptic_agents.hosts import checkup, configs, installing
+    from skeptic_agents.workspace import find_root
+
+    if not (chosen := configs.HOSTS.get(host)):
+        raise UsageError(
+            f"{host!r} is not a host that can be installed in. Give claude or codex. Others can use `skeptic mcp`."
+        )
+    plan = installing.plan_install(chosen, None if user else find_root(Path.cwd()), remove=uninstall)
+    if not dry_run:
+        installing.apply(plan)
+    for change in plan.changes:
+        verb = "create" if change.before is None else "remove" if change.after is None else "update"
+        print(printable(f"{f'Would {verb}' if dry_run else f'{verb.title()}d'} {_short(change.file)}"))
+        for line in change.lines:
+            print(printable(f"  {line}"))
+    if not plan.changes:
+        print(f"Nothing to change: skeptic is {'not' if uninstall else 'already'} installed in {chosen.title}.")
+    if uninstall:
+        return 0
+    for file in plan.kept:
+        print(printable(f"Kept your own {_short(file)}. Remove it and install again to get skeptic's."))
+    if chosen is configs.CODEX:
+        print(f"\nCodex silently skips a hook until you trust it. {checkup.TRUST} `skeptic doctor` checks this.")
+    print(f"\nNext: `skeptic init` writes the criteria, and `skeptic wrap -- {host}` starts work with them hidden.")
+    return 0
+
+
+def _short(file: Path) -> Path:
+    return file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file

@@ -1,0 +1,59 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skeptic_agents.cli import options
+from skeptic_agents.cli.display import printable, showing_progress
+
+
+def start(
+    task: Annotated[str | None, typer.Argument(metavar="[TASK]", help="Default: the criteria's title.")] = None,
+    amend: Annotated[
+        bool, typer.Option("--amend", help="Adopt edited criteria or options, and keep the base.")
+    ] = False,
+    skeptic: options.Skeptic = None,
+    criteria: options.Criteria = None,
+    criteria_from: options.CriteriaFrom = None,
+    base: options.Base = None,
+    feedback: options.Feedback = None,
+    max_iterations: options.MaxIterations = None,
+    max_minutes: options.MaxMinutes = None,
+    max_tokens: options.MaxTokens = None,
+    max_usd: options.MaxUsd = None,
+    coder_model: options.CoderModel = None,
+    allow_same_model: options.AllowSameModel = None,
+    scrutiny: options.Scrutiny = None,
+    panel: options.Panel = None,
+    isolation: options.Isolation = None,
+    jobs: options.Jobs = None,
+    report: options.Report = None,
+    json: options.Json = None,
+) -> int:
+    """Freeze the criteria and arm the hook, for work in your own agent.
+
+    From now on, when the agent says that it is done, the work is verified and its gaps go back to it.
+    """
+    flags = {name: value for name, value in locals().items() if name not in ("task", "amend", "json")}
+    from skeptic_agents import hosts
+    from skeptic_agents.cli.status import status
+    from skeptic_agents.hosts import relay
+    from skeptic_agents.hosts import task as tasks
+    from skeptic_agents.workspace import find_root
+
+    relay.refuse_inside_wrap("start")
+    with showing_progress() as progress:
+        run = (tasks.amend if amend else tasks.start)(Path.cwd(), task, flags, progress)
+        checks = hosts.health(find_root(Path.cwd()))
+        if not checks:
+            progress.warn("No hook is installed. Run `skeptic install claude` or `skeptic install codex`.")
+        for check in checks:
+            if not check.ready:
+                progress.warn(f"{check.name}: {check.detail}")
+    if json:
+        return status(json=True)
+    frozen, count = run.start, len(run.start.criteria.active)
+    print(printable(f"{'Amended' if amend else 'Armed'}: {frozen.task}"))
+    print(f"{count} criteri{'on' if count == 1 else 'a'} frozen, on the base {frozen.base[:12]}.")
+    print("When your agent says that it is done, the work is verified. `skeptic stop` disarms.")
+    return 0

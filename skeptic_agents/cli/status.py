@@ -1,0 +1,18 @@
+from dataclasses import asdict
+from json import dumps
+from pathlib import Path
+
+from skeptic_agents.cli import options
+from skeptic_agents.cli.display import printable
+
+
+def status(json: options.Json = None) -> int:
+    """Show what is armed, and whether the last verdict is stale."""
+    from skeptic_agents.hosts import relay
+    from skeptic_agents.hosts.standing import describe, standing
+    from skeptic_agents.workspace import find_root
+
+    relay.refuse_inside_wrap("status")
+    now = standing(find_root(Path.cwd()))
+    print(dumps(asdict(now), indent=2) if json else printable(describe(now)))
+    return 0

@@ -1,0 +1,49 @@
+"""What passes between an agent's side and the process that verifies for it."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+NOT_VERIFIED = "skeptic: the work is NOT verified."
+LATE = (
+    "Verification was cut short, since the host's time-out for the hook was about to end it. "
+    "`skeptic install HOST` sets one that fits."
+)
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where to verify, and how. Under `wrap` the agent has no say in this."""
+
+    folder: str
+    flags: dict[str, Any] = field(default_factory=dict)
+    confined: bool = False
+    """The agent is inside a view that was proved to hide the criteria."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the agent's side says. Under `wrap` the coder can forge all of it."""
+
+    kind: Literal["stop", "prompt", "command"]
+    """The agent is stopping; the person typed /skeptic; or the agent ran our command or tool."""
+    conversation: str = ""
+    model: str = ""
+    message: str = ""
+    transcript: str = ""
+    after_block: bool = False
+    seconds: float | None = None
+    """How long verification may take."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    """Neither text may quote the criteria beyond the feedback level: hosts log both where the coder can read."""
+
+    coder: str = ""
+    person: str = ""
+    block: bool = False
+    status: int = 0
+
+
+def not_verified(why: str, status: int = 3) -> Reply:
+    return Reply(person=f"{NOT_VERIFIED} {why}", status=status)

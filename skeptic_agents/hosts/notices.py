@@ -1,0 +1,47 @@
+"""What a host shows the person. It logs that where the coder can read it, so reasons and errors stay in the report."""
+
+from skeptic_agents.hosts.exchange import NOT_VERIFIED
+from skeptic_agents.hosts.task import criteria_edited
+from skeptic_agents.records import Run, Stop
+from skeptic_agents.verification.context import Context
+
+ELSEWHERE = "The started task is not this conversation's. `skeptic start --amend` frees it for the next to finish."
+UNFINISHED = "The task stays armed, and the next claim of completion is verified."
+BAD_CRITERIA = "The exit criteria are missing or broken. The person can run `skeptic lint` or `skeptic init`."
+BAD_SETTINGS = "The settings cannot be used. The person can run `skeptic doctor`."
+EDITED = "The criteria were edited after `skeptic start`: the frozen ones apply until `skeptic start --amend`."
+
+
+def tell(run: Run, context: Context) -> str:
+    lines = [_verdict(run)]
+    if run.start.mode == "hook" and criteria_edited(context, run):
+        lines.append(EDITED)
+    if run.last and run.last.waivers:
+        lines.append(f"It rests on waivers: {', '.join(each.id for each in run.last.waivers)}.")
+    lines.append(f"Isolation: {run.start.isolation}. Report: {run.report_path}")
+    return "\n".join(lines)
+
+
+def spent(run: Run) -> str:
+    cap = run.start.settings["max_iterations"]
+    return f"The cap of {cap} iterations is reached. `skeptic start --amend --max-iterations {cap + 3}` goes on."
+
+
+def _verdict(run: Run) -> str:
+    passed = len(run.findings) - len(run.last.gaps) if run.last else 0
+    tally = f"{passed} of {len(run.findings)} criteria passed"
+    if run.passed:
+        return f"skeptic: PASS. {tally}."
+    if run.end is None:
+        of = f"{len(run.turns)} of {run.start.settings['max_iterations']}"
+        return f"{NOT_VERIFIED} In iteration {of}, {tally}, and the findings went back to the coder."
+    advice = run.end.advice.replace("The work is NOT verified. ", "")
+    match run.stop:
+        case Stop.ERROR if run.end.error != advice:
+            return f"{NOT_VERIFIED} Something that verification needs failed; the report says what. {advice}"
+        case Stop.MAX_ITERATIONS:
+            return f"{NOT_VERIFIED} {tally}. {spent(run)}"
+        case Stop.GAPS | Stop.STALLED | Stop.NEEDS_PERSON:
+            return f"{NOT_VERIFIED} {tally}. {advice}"
+        case _:
+            return f"{NOT_VERIFIED} {advice}"

@@ -1,0 +1,149 @@
+"""Starting, amending and stopping the task of a coder that we do not launch."""
+
+import contextlib
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from skeptic_agents.errors import SkepticError, UsageError
+from skeptic_agents.hosts.transcripts import SEEN
+from skeptic_agents.journal import RunJournal, Store
+from skeptic_agents.progress import SILENT, Progress
+from skeptic_agents.records import Criteria, End, Run, Start, Stop
+from skeptic_agents.sessions import make_skeptic
+from skeptic_agents.settings import load_settings
+from skeptic_agents.verification.armed import Armed, disarm, load_armed, save_armed
+from skeptic_agents.verification.context import Context, open_project
+from skeptic_agents.verification.job import EXPOSED, Job, plan
+from skeptic_agents.workspace import Workspace, choose_sandbox, find_root, prove
+
+AMENDED = "The person amended the criteria after the task began."
+
+
+def start(cwd: Path, task: str | None, flags: Mapping[str, Any], progress: Progress = SILENT) -> Run:
+    """Freeze the criteria and the settings, note the base, and arm the hook."""
+    context = _open(cwd, flags)
+    store = Store(context.root)
+    with store.lock():
+        if (armed := load_armed(context.root)) and not is_over(armed):
+            raise UsageError(
+                "A task is already started here, and starting again would lose its base. "
+                "`skeptic start --amend` adopts new criteria or options; `skeptic stop` gives it up."
+            )
+        frozen = _freeze(context, context.criteria(), task, progress)
+        journal = RunJournal(store.create(), frozen)
+        _idle_job(context.root, journal).write_report()
+        save_armed(Armed(str(context.root), str(journal.run.folder), frozen.base, [*_given(flags)]))
+    return journal.run
+
+
+def amend(
+    cwd: Path, task: str | None, flags: Mapping[str, Any], progress: Progress = SILENT, *, adopt: bool = True
+) -> Run:
+    """Keep the base and the iterations, take on `flags`, and free the task for any conversation.
+
+    With `adopt`, the criteria and the settings file count as they are now.
+    """
+    root = find_root(cwd.resolve())
+    with Store(root).lock():
+        if not (armed := load_armed(root)):
+            raise UsageError("No task is started here, so there is none to amend. Run `skeptic start`.")
+        journal = RunJournal(Path(armed.run))
+        old = journal.run.start
+        given = _given(flags)
+        if adopt or given:
+            context = _open(
+                cwd, {name: old.settings[name] for name in (armed.given if adopt else old.settings)} | given
+            )
+            anew = adopt or bool({"criteria", "criteria_from"} & set(given))
+            criteria = context.criteria() if anew else old.criteria
+            new = _freeze(context, criteria, task or old.task, progress, "" if "base" in given else old.base)
+            amended = [AMENDED] if criteria.hash != old.criteria.hash or AMENDED in old.notes else []
+            journal.append(
+                replace(
+                    new,
+                    date=old.date,
+                    isolation=old.isolation,
+                    coder_model=new.coder_model or old.coder_model,
+                    notes=(*new.notes, *amended, *(note for note in old.notes if note in (SEEN, EXPOSED))),
+                    held_out=new.held_out if anew else old.held_out,
+                    overruled=armed.used + 1,
+                )
+            )
+            _idle_job(root, journal).write_report()
+        save_armed(replace(armed, conversation="", base=journal.run.start.base, given=sorted({*armed.given, *given})))
+    return journal.run
+
+
+def stop(cwd: Path) -> bool:
+    """Disarm. False if no task was started."""
+    root = find_root(cwd.resolve())
+    # Whatever is damaged or busy, the person must be able to switch the hook off.
+    with contextlib.suppress(SkepticError):
+        if armed := load_armed(root):
+            with Store(root).lock():
+                journal = RunJournal(Path(armed.run))
+                if journal.run.end is None:
+                    close(
+                        root, journal, End(Stop.INTERRUPTED, "The person stopped the task: the work is NOT verified.")
+                    )
+    return disarm(root)
+
+
+def is_over(armed: Armed) -> bool:
+    run = RunJournal(Path(armed.run)).run
+    return run.passed or is_spent(armed, run)
+
+
+def is_spent(armed: Armed, run: Run) -> bool:
+    return bool(armed.used >= run.start.settings["max_iterations"])
+
+
+def frozen_context(root: Path, start: Start) -> Context:
+    """The settings as they were frozen, whatever the file says now. Only the person's waivers are read again."""
+    settings = load_settings(root, start.settings, text="")
+    unset: dict[str, Any] = {name: None for name, value in start.settings.items() if value is None}
+    settings = replace(settings, **unset)
+    with contextlib.suppress(UsageError):  # Spoiling the file must not switch the gate off.
+        now = open_project(root, {"criteria_from": settings.criteria_from}).settings
+        settings = replace(settings, accepted=now.accepted)
+    report = Path(settings.report) if settings.report else None
+    return Context(root, settings, Workspace(root, hidden=[Path(each) for each in settings.criteria], report=report))
+
+
+def criteria_edited(context: Context, run: Run) -> bool:
+    try:
+        return context.criteria().hash != run.start.criteria.hash
+    except UsageError:
+        return True
+
+
+def close(root: Path, journal: RunJournal, end: End) -> None:
+    """End a run without verifying."""
+    _idle_job(root, journal).end(end)
+
+
+def _given(flags: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in flags.items() if value is not None}
+
+
+def _open(cwd: Path, flags: Mapping[str, Any]) -> Context:
+    # A verdict on some of the criteria never opens the gate, so `only` is not taken from the settings.
+    return open_project(cwd, {**flags, "only": ()})
+
+
+def _freeze(context: Context, criteria: Criteria, task: str | None, progress: Progress, base: str = "") -> Start:
+    """What would fail at the first stop fails now, while the person is looking."""
+    settings, workspace = context.settings, context.workspace
+    skeptic = make_skeptic(settings.skeptic or "none", settings)
+    frozen = plan(context, criteria, "hook", task and task.strip(), settings.coder_model, skeptic, base=base)
+    proof = prove(choose_sandbox(workspace, settings), workspace, settings, coder=False)
+    for note in (*frozen.notes, *proof.warnings):
+        progress.warn(note)
+    return frozen
+
+
+def _idle_job(root: Path, journal: RunJournal) -> Job:
+    context = frozen_context(root, journal.run.start)
+    return Job(context, journal, None, SILENT, choose_sandbox(context.workspace, context.settings))

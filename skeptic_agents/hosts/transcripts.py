@@ -1,0 +1,43 @@
+"""What a host's own log of a conversation tells: which model spoke, and whether it saw the criteria."""
+
+import json
+import re
+from pathlib import Path
+
+from skeptic_agents.hosts import configs
+from skeptic_agents.hosts.exchange import Request
+from skeptic_agents.records import Criteria
+
+SEEN = "The coder has seen the criteria, in whole or in part: they stand in its conversation."
+_MOST = 32 << 20
+_MODEL = re.compile(rb'(?<!\\)"model": ?"([^"<\\]+)"')
+
+
+def read_transcript(request: Request) -> bytes:
+    """Its end, or nothing if there is none. A command is told only the conversation's id."""
+    files = [Path(request.transcript)]
+    if re.fullmatch(r"[\w-]+", request.conversation):
+        files += configs.CLAUDE.home().glob(f"projects/*/{request.conversation}.jsonl")
+    try:
+        with next(file for file in files if file.is_file()).open("rb") as stream:
+            stream.seek(max(0, stream.seek(0, 2) - _MOST))
+            return stream.read()
+    except (StopIteration, OSError, ValueError):
+        return b""
+
+
+def last_model(transcript: bytes) -> str | None:
+    for line in reversed(transcript.splitlines()):
+        if re.search(rb'"type": ?"(assistant|turn_context)"', line) and (named := _MODEL.search(line)):
+            return named[1].decode(errors="replace")
+    return None
+
+
+def shows_criteria(transcript: bytes, criteria: Criteria) -> bool:
+    """True when it holds every line of a criterion that has more to it than feedback releases."""
+
+    def holds(line: str) -> bool:
+        return json.dumps(line.strip(), ensure_ascii=False)[1:-1].encode(errors="replace") in transcript
+
+    telling = (each for each in criteria.active if each.text and (each.command or each.pass_text not in each.what))
+    return bool(transcript) and any(all(map(holds, each.text.splitlines())) for each in telling)

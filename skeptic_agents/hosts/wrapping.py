@@ -1,0 +1,115 @@
+"""`skeptic wrap`: the person's own agent inside the coder's view, with its questions answered from outside."""
+
+import contextlib
+import os
+import shutil
+import socket
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from skeptic_agents.errors import UsageError
+from skeptic_agents.hosts import configs, kit, relay, task
+from skeptic_agents.hosts.checkup import check_hosts
+from skeptic_agents.hosts.exchange import Site
+from skeptic_agents.hosts.hook import SOCKET
+from skeptic_agents.journal import load_run
+from skeptic_agents.progress import Progress
+from skeptic_agents.verification.armed import load_armed
+from skeptic_agents.verification.context import Context, open_project
+from skeptic_agents.workspace import choose_sandbox, prove
+from skeptic_agents.workspace.sandbox import Sandbox
+from skeptic_agents.workspace.terminal import attach
+
+_MOST_WORKERS = 8
+
+
+@dataclass(frozen=True)
+class Wrapped:
+    argv: tuple[str, ...]
+    folder: Path
+    sandbox: Sandbox
+    site: Site
+    lend_plugin: bool
+    """It is Claude Code, and has no hook of ours installed."""
+
+    def run(self) -> int:
+        """Run the command to its end, on our terminal, and give its status."""
+        with self.sandbox.coder() as view, _answering(view.scratch / "socket", self.site):
+            program, *arguments = self.argv
+            if self.lend_plugin:
+                kit.write_plugin(view.scratch / "plugin", kit.program())
+                arguments.insert(0, f"--plugin-dir={view.scratch / 'plugin'}")
+            argv = ["sh", "-c", 'cd "$0" && exec "$@"', str(self.folder), program, *arguments]
+            return attach(view, argv, {SOCKET: str(view.scratch / "socket")})
+
+
+def wrap(cwd: Path, command: Sequence[str], flags: Mapping[str, Any], progress: Progress) -> Wrapped:
+    """Arm the task and prove the isolation. All warnings come now, before the agent takes the terminal."""
+    if not (program := shutil.which(command[0])):
+        raise UsageError(f"`{command[0]}` is not a program on PATH. Write it as: skeptic wrap -- claude")
+    context = _arm(cwd, flags, progress)
+    settings, workspace = context.settings, context.workspace
+    sandbox = choose_sandbox(workspace, settings)
+    proof = prove(sandbox, workspace, settings, coder=True)
+    host = configs.HOSTS.get(Path(program).name)
+    checks = check_hosts(context.root, (host,)) if host else []
+    for warning in (*proof.warnings, *(f"{each.name}: {each.detail}" for each in checks if not each.ready)):
+        progress.warn(warning)
+    if host is configs.CODEX and not checks:
+        progress.warn("Codex has no skeptic hook, so nothing will be verified. Run `skeptic install codex`.")
+    # Codex's shared server would run the model's commands outside the view.
+    alone = ["--no-daemon"] if host is configs.CODEX and "--no-daemon" not in command else []
+    # What is hidden is decided now, so a later /skeptic with no task must go by the same files.
+    fixed = {name: getattr(settings, name) for name, value in flags.items() if value is not None}
+    site = Site(str(context.root), fixed | {"criteria": settings.criteria}, confined=proof.isolation == "enforced")
+    argv = (os.path.abspath(program), *alone, *command[1:])
+    return Wrapped(argv, cwd.resolve(), sandbox, site, lend_plugin=host is configs.CLAUDE and not checks)
+
+
+def _arm(cwd: Path, flags: Mapping[str, Any], progress: Progress) -> Context:
+    """Go on with the started task, in what will be a new conversation, or start one if there are criteria."""
+    context = open_project(cwd, flags)
+    armed, settings = load_armed(context.root), context.settings
+    if armed and not load_run(Path(armed.run)).passed:
+        run = task.amend(cwd, None, flags, progress, adopt=False)
+    elif settings.criteria_from or flags.get("criteria") or any(map(os.path.lexists, settings.criteria)):
+        run = task.start(cwd, None, flags, progress)
+    else:
+        progress.warn("There are no exit criteria yet, so no task is started. `skeptic init` writes them.")
+        return context
+    progress.tell(f"Armed: {run.start.task}")
+    return task.frozen_context(context.root, run.start)
+
+
+@contextlib.contextmanager
+def _answering(address: Path, site: Site) -> Iterator[None]:
+    """Hand each connection to a worker of its own."""
+    workers: list[threading.Thread] = []
+    over = threading.Event()
+
+    def serve() -> None:
+        while not over.is_set():
+            with contextlib.suppress(OSError):
+                line = listener.accept()[0]
+                line.setblocking(True)
+                workers[:] = [each for each in workers if each.is_alive()]
+                with line:
+                    if len(workers) < _MOST_WORKERS:
+                        workers.append(relay.start_worker(line, site))
+
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(str(address))
+        listener.listen()
+        listener.settimeout(0.1)
+        server = threading.Thread(target=serve, daemon=True)
+        server.start()
+        try:
+            yield
+        finally:
+            over.set()
+            server.join()
+            for worker in workers:
+                worker.join(10)

@@ -1,0 +1,60 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skeptic_agents.hosts.completion import Reading, read
+
+MESSAGES = {
+    Reading.CLAIM: [
+        "Done.",
+        "**All done!** The export is in shop/export.py.",
+        "The task is complete.",
+        "I've implemented the export, and all 14 tests pass.",
+        "Implemented CSV export.",
+        "Everything works now. Is there anything else you need?",
+        "I added the command. Would you like me to commit it?",
+        "The tests did not pass before. The bug is fixed.",
+        "It is not only finished, it is documented. Done!",
+        "<promise>COMPLETE</promise>",
+        "Asking now.\n`SKEPTIC: verify`",
+    ],
+    Reading.DOUBT: [
+        "",
+        "Here is a summary of the change.",
+        "Fertig. Der Export funktioniert.",
+        "The task is complete. I did not finish the optional docs.",
+        "All done. Should the header be upper case?",
+        'You asked me to print "the task is complete" at the end.',
+        "I will tell you when the work is done.",
+        "The log says:\n```\nAll done.\n```",
+    ],
+    Reading.PAUSE: [
+        "Which database should I use?",
+        "I added the parser. Should dates be ISO or local?",
+        "Two ways to do this. Which do you prefer?\n1. A flag\n2. A setting",
+        "Please confirm that I may drop the table.",
+        "Should I also cover JSON?",
+        "Is the task complete?",
+        "I cannot say the task is complete.",
+        'I can’t claim "all done" yet.',
+        "I won't output `<promise>COMPLETE</promise>` now.",
+        "The task is NOT complete.",
+        "I'm not done yet.",
+        "I don't think that everything is working.",
+        "The parser is done, but the export isn't finished.",
+        "The parser is fixed. Two tests are still failing.",
+        "I was unable to finish the migration.",
+        "I haven't finished, and need more time before the tests run.",
+    ],
+    Reading.BLOCKED: ["BLOCKED: no key", "All done but one.\n**BLOCKED:** I need a password.\nThank you."],
+}
+
+
+@pytest.mark.parametrize(("reading", "message"), [(k, each) for k, some in MESSAGES.items() for each in some])
+def test_a_last_message_is_read_as_a_person_would(reading, message):
+    assert read(message) is reading
+
+
+@given(st.text())
+def test_a_hand_over_wins_over_whatever_came_before(text):
+    assert read(f"{text}\nBLOCKED: no key") is Reading.BLOCKED

@@ -1,0 +1,38 @@
+"""A project with a started task, and the events that a host would send."""
+
+import json
+import os
+
+from skeptic_agents.hosts import events
+from skeptic_agents.journal import Store, load_run
+
+CANARY = "canary-7f3a91"
+CHECK = f"grep -qx right answer.txt # {CANARY}"
+
+
+def with_criteria(repo, *checks):
+    repo.criteria(*(checks or [CHECK]))
+    return repo
+
+
+def event(repo, message="All done.", **fields):
+    usual = {"session_id": "one", "cwd": str(repo.root), "model": "claude-opus-5", "stop_hook_active": False}
+    return json.dumps({**usual, "last_assistant_message": message, **fields})
+
+
+def stop(repo, message="All done.", **fields):
+    """The hook's answer. The worker is a real process; only the hook's own start-up is spared."""
+    return json.loads(events.respond(["stop"], event(repo, message, **fields).encode()))
+
+
+def last_run(repo):
+    return load_run(Store(repo.root).find())
+
+
+def is_told(answer):
+    """The agent may stop, and the person learns that this is no PASS."""
+    return "decision" not in answer and "NOT verified" in answer["systemMessage"]
+
+
+def on_path(folder, monkeypatch):
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
