@@ -19,6 +19,7 @@ _QUESTION = re.compile(
 )
 _PLAN = re.compile(
     r"(plan|todo|next steps?)\s*:|let's |let us |(i|we) (plan|intend|propose) to |(my|our|the) plan is to "
+    r"|(i|we)( will|'ll| are going to| am going to) .*\b(tomorrow|next (week|month|quarter|year|sprint|release))$"
 )
 # Words by which a plan or a question carries an assertion along, and those of the claims that the gate must admit.
 _ASSERTS = re.compile(r"[.?!;]\s+\S|\n|\b(because|since|given that)\b|, (which|as) ")

@@ -1,6 +1,7 @@
 """One stored review of one claim: the entry gate, then the panel."""
 
 import contextlib
+import hashlib
 import os
 import shutil
 import threading
@@ -11,6 +12,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from skeptic_agents import process
 from skeptic_agents.claims import artifacts, briefs, gate
 from skeptic_agents.claims.cards import Card, load_card, read_card
 from skeptic_agents.claims.docket import Docket, Site
@@ -47,6 +49,8 @@ class Opening:
     draft: bool = False
     """Only the card's text and evidence were given, and a model is to write the rest."""
     settings: dict[str, Any] | None = None
+    digest: str | None = None
+    """Of the card's file."""
 
 
 def review_claim(
@@ -86,7 +90,7 @@ def begin(
     settings = load_settings(root, flags)
     agents = Agents(settings)
     folders = (str(file.absolute().parent), str(here)) if file else (str(here),)
-    opening = Opening(card.as_data(), folders, str(file.resolve()) if file else None, draft)
+    opening = Opening(card.as_data(), folders, str(file.resolve()) if file else None, draft, digest=_digest(file))
     journal = Journal(Store(root, "claims").create())
     try:
         return _review(opening, root, settings, agents, journal, progress)
@@ -101,15 +105,22 @@ def resume(which: str | None, here: Path, flags: Mapping[str, Any], progress: Pr
     stored = ((folder, Journal(folder).read(Opening)[-1]) for folder in reversed(Store(root, "claims").folders()))
     for folder, opening in stored:
         if which is None or folder.name.endswith(which) or os.path.realpath(here / which) == opening.file:
+            if opening.file and _digest(Path(opening.file)) not in (None, opening.digest):
+                raise UsageError(f"{opening.file} has changed since that review. Leave out --resume to start anew.")
             given = {name: value for name, value in flags.items() if value is not None}
             settings = load_settings(root, (opening.settings or {}) | given)
             return _review(opening, root, settings, Agents(settings), Journal(folder), progress)
     raise UsageError(f"No review {f'of {which} ' if which else ''}is stored here. Start one with `skeptic claim FILE`.")
 
 
+def _digest(file: Path | None) -> str | None:
+    return hashlib.sha256(file.read_bytes()).hexdigest() if file and file.is_file() else None
+
+
 def _review(
     opening: Opening, root: Path, settings: Settings, agents: Agents, journal: Journal, progress: Progress
 ) -> ClaimRecord:
+    process.CANCEL.clear()
     meter = _meter(journal, settings, progress)
     journal.append(replace(opening, settings={name: asdict(settings)[name] for name in _KEPT_SETTINGS}))
     memory, cut_short = Memory(journal), None

@@ -23,7 +23,9 @@ def _bare(text: str) -> bool:
 def submission_faults(
     submission: Submission, axis: Axis, dispute: Dispute, card: Card, exhibits: Mapping[str, Exhibit]
 ) -> Iterator[str]:
-    wording = "\n".join((card.claim_text, *card.guarantees, *card.non_guarantees, *card.assumptions))
+    wording = "\n".join(
+        (card.claim_text, *card.guarantees, *card.non_guarantees, *card.assumptions, card.schema_context)
+    )
     if _bare(submission.reason):
         yield _fault("bare")
     wrong = misplaced(submission.cites, exhibits)

@@ -11,6 +11,8 @@ from skeptic_agents.models.spec import AgentSpec
 from skeptic_agents.models.wire import Json
 
 if TYPE_CHECKING:
+    import ssl
+
     import httpx2
 
 KEYS = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY", "compat": "SKEPTIC_COMPAT_API_KEY"}
@@ -41,6 +43,14 @@ def stream(spec: AgentSpec, path: str, body: Json) -> Generator[Json]:
 
 
 @cache
+def _certificates() -> "ssl.SSLContext":
+    """Loading them is most of what a client costs."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
+
+
+@cache
 def _client(kind: str, url: str | None, key: str, variables: object) -> tuple[Any, Any]:
     """The SDKs read `variables` themselves. They are here so that a change makes a new client."""
     import httpx2
@@ -49,9 +59,11 @@ def _client(kind: str, url: str | None, key: str, variables: object) -> tuple[An
     if kind == "anthropic":
         import anthropic
 
-        return anthropic.Anthropic(api_key=key or None, **options), anthropic.Stream[object]
+        http = anthropic.DefaultHttpxClient(verify=_certificates())
+        return anthropic.Anthropic(api_key=key or None, http_client=http, **options), anthropic.Stream[object]
     import openai
 
+    http = openai.DefaultHttpxClient(verify=_certificates())
     if kind == "compat":
         allowed = _COMPAT_HEADERS | ({"authorization"} if key else set())
 
@@ -60,9 +72,6 @@ def _client(kind: str, url: str | None, key: str, variables: object) -> tuple[An
             for name in set(request.headers) - allowed:
                 del request.headers[name]
 
-        options |= {
-            "base_url": url,
-            "default_headers": {"Authorization": f"Bearer {key or 'none'}"},
-            "http_client": openai.DefaultHttpxClient(event_hooks={"request": [keep_only_ours]}),
-        }
-    return openai.OpenAI(api_key=key or "none", **options), openai.Stream[object]
+        http.event_hooks["request"].append(keep_only_ours)
+        options |= {"base_url": url, "default_headers": {"Authorization": f"Bearer {key or 'none'}"}}
+    return openai.OpenAI(api_key=key or "none", http_client=http, **options), openai.Stream[object]

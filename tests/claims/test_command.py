@@ -13,6 +13,8 @@ import yaml
 from skeptic_agents.claims import review_claim
 from skeptic_agents.claims.markdown import record_markdown
 from skeptic_agents.claims.review import resume
+from skeptic_agents.cli.app import invoke
+from skeptic_agents.errors import UsageError
 from skeptic_agents.progress import SILENT
 from tests.support.agents import point_at
 from tests.support.model_server import ModelServer, Step, fault
@@ -68,22 +70,28 @@ def test_a_model_writes_the_card_for_a_claim_in_words_and_cannot_wave_it_through
         (["--resume"], "No review is stored"),
     ],
 )
-def test_a_wrong_call_gets_one_message_and_stores_nothing(claim, arguments, said):
-    done, state = claim(*arguments), Path(os.environ["SKEPTIC_HOME"])
-    assert (done.status, done.out, list(state.rglob("journal.jsonl"))) == (2, "", [])
-    assert said in done.err
+def test_a_wrong_call_gets_one_message_and_stores_nothing(claim, arguments, said, folder, monkeypatch, capsys):
+    monkeypatch.chdir(folder)
+    monkeypatch.setattr(signal, "signal", lambda *handler: None)
+    status, (out, err) = invoke(["claim", *arguments]), capsys.readouterr()
+    assert (status, out, list(Path(os.environ["SKEPTIC_HOME"]).rglob("journal.jsonl"))) == (2, "", [])
+    assert said in err
 
 
-def test_a_review_goes_on_after_kill_9_without_asking_anything_twice(claim, server, folder):
+@pytest.mark.parametrize(("sent", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
+def test_a_review_goes_on_after_a_signal_without_asking_anything_twice(claim, server, folder, sent, status):
     reached = threading.Event()
     server.script = Voices(auditor=lambda request: (reached.set(), Step(delay=600))[1])
     argv = [SKEPTIC, "claim", "card.yaml", "--skeptic", server.agent()]
     with subprocess.Popen(argv, cwd=folder, stderr=subprocess.DEVNULL) as running:
         assert reached.wait(120)
-        running.send_signal(signal.SIGKILL)
+        running.send_signal(sent)
     server.script = Voices()
-    assert claim("card.yaml", "--resume").status == 0
+    assert (running.returncode, resume("card.yaml", folder, {}, SILENT).verdict) == (status, "accept")
     assert server.script.asked == {"auditor": 1}
+    (folder / "card.yaml").write_text(yaml.safe_dump(card(claim_text="Another claim.")))
+    with pytest.raises(UsageError, match="has changed"):
+        resumed(folder)
 
 
 def resumed(folder, **flags):

@@ -25,6 +25,7 @@ def simple(folder, *evidence, **fields):
     [
         {"claim_text": "Is the export 3× faster?"},
         {"claim_text": "We plan to add CSV export in version 2."},
+        {"claim_text": "We will add CSV export next week."},
         {"claim_text": "A list is a list."},
         {"claim_text": "1,200 × 3 / (4 + 5) = 400"},
         {"claim_text": "10 / 3 is 3.33"},
@@ -42,6 +43,7 @@ def test_what_asserts_nothing_is_accepted_with_zero_rounds(folder, fields):
         {"claim_text": "The export is safe, right?"},
         {"claim_text": "We plan to ship because the export is safe"},
         {"claim_text": "The export is 3× faster", "statement_kind": "plan"},
+        {"claim_text": "We will keep your data safe."},
         {"claim_text": "2 + 2 = 5"},
         {"claim_text": "1 / 0 = 0"},
         {"claim_text": "9 ** 9 ** 9 = 1"},
