@@ -104,7 +104,7 @@ def _bursts(writes: tuple[casts.Write, ...]) -> list[casts.Write]:
 
 
 def _styled(run: "Char") -> tuple[str, str]:
-    ink, paper = _colour(run.fg), _colour(run.bg)
+    ink, paper = _colour(run.fg), None if run.bg == "black" else _colour(run.bg)  # The player is black already.
     if run.reverse:
         ink, paper = paper or _PAPER, ink or _INK
     rules = {
