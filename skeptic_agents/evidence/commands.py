@@ -141,7 +141,7 @@ def _weigh(view: View, criterion: Criterion, script: Script, evidence: Evidence,
     stated = [each for each in criterion.expect if each.kind in _OF_OUTPUT]
     allow = Allowance(
         status=any(each.kind in ("exit", "nonzero") for each in criterion.expect),
-        output=bool(stated) and not any(each in unmet for each in stated),
+        output=any(each.kind != "lacks" for each in stated) and not any(each in unmet for each in stated),
         judged=criterion.needs_judgement,
         broken_pipe=out.broken_pipe or err.broken_pipe,
     )

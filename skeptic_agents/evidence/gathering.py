@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shlex
 import socket
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -92,8 +93,7 @@ class Gathering:
         if errors := [str(each) for each in self.criteria.errors if each.criterion == criterion.id]:
             return Check(criterion, Verdict.INSUFFICIENT, " ".join(errors), Owner.PERSON, missing="A sound criterion.")
         if criterion.command is None:
-            check = Check(criterion, Verdict.PASS, "Nothing was run.", unsettled="The criterion has no command")
-            return self._with_video(check, None)
+            return self._with_video(self._without_a_command(criterion), None)
         if KILLS.search(criterion.command):  # What dies from here on may have been stopped on purpose.
             self._look_at_servers()
             self._servers.clear()
@@ -121,6 +121,19 @@ class Gathering:
             check = replace(check, evidence=(*check.evidence, self.ledger.record(shown)))
         return _lowered(check, outcome.recording)
 
+    def _without_a_command(self, criterion: Criterion) -> Check:
+        if any(each.kind != "file" for each in criterion.expect):
+            reason = "It has an `Expect:` line about a command, and no command. Give one, or take the line out."
+            return Check(criterion, Verdict.INSUFFICIENT, reason, Owner.PERSON, missing="A command.")
+        check = Check(criterion, Verdict.PASS, "Nothing was run.")
+        if criterion.expect:
+            listing = shlex.join(["ls", "-d", "--", *(each.value for each in criterion.expect)])
+            outcome = execute(
+                self.view, replace(criterion, command=f"{listing} 2>/dev/null"), self.env, criterion.timeout
+            )
+            check = check_of(criterion, outcome, (self.ledger.record(outcome.evidence),), overlay=False)
+        return replace(check, unsettled="The criterion has no command")
+
     def _attempt(self, criterion: Criterion, env: Mapping[str, str]) -> Outcome:
         left = self.meter.seconds_left()
         timeout = criterion.timeout if left is None else min(criterion.timeout, left)
@@ -146,7 +159,10 @@ class Gathering:
             recording = recordings.collect_videos(artifacts, criterion, self.snapshot, self.folder, self.workspace)
         else:
             reason = f"Only a recording counts here. Give a command that makes one, or --video {criterion.id}=FILE."
-            return Check(criterion, Verdict.INSUFFICIENT, reason, Owner.PERSON, missing="A recording.")
+            wanting = replace(
+                check, ceiling=Verdict.INSUFFICIENT, owner=Owner.PERSON, reason=reason, missing="A recording."
+            )
+            return wanting if check.ceiling is Verdict.PASS else check
         note = recording.problem or recording.note
         source = given.name if given else "$SKEPTIC_ARTIFACTS"
         kept = Evidence(

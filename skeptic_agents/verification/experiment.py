@@ -90,8 +90,7 @@ def _try(
 
 def _run(check: Check, files: Mapping[str, bytes | None], gathering: Gathering) -> tuple[Outcome, bool]:
     # New tests change the totals, so what the criterion expects of the output does not apply here.
-    counted = any(each.tests for each in check.evidence)
-    expect = tuple(each for each in check.criterion.expect if not counted or each.kind in ("exit", "nonzero"))
+    expect = tuple(each for each in check.criterion.expect if each.kind in ("exit", "nonzero"))
     criterion = replace(check.criterion, expect=expect)
     starts_a_server = re.search(r"(?<![&>|])&(?![&>])", criterion.command or "")
     env = {**gathering.env, **(pass_variables() if starts_a_server else {})}

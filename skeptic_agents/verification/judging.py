@@ -34,6 +34,7 @@ class Judging:
     folder: Path
     progress: Progress
     models: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     budget: str | None = None
     needs_person: bool = False
     _answers: list[Answer] = field(default_factory=list)
@@ -103,6 +104,8 @@ class Judging:
 
         self.progress.item(criterion.id, criterion.name, "with the panel")
         panel = scrutinise(case, opinion, self.lab, level, self.settings, self.folder, self.progress)
+        if panel.folder:
+            self.notes.append(f"The panel's record on {criterion.id} is in {panel.folder}.")
         if panel.verdict is Verdict.PASS:
             return replace(finding, reason=f"{finding.reason} {mask(panel.reason)}")
         lowered = replace(opinion, verdict=panel.verdict, reason=panel.reason, cites=panel.cites, answers=())

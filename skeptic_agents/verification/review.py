@@ -59,7 +59,8 @@ def review(
     waived = {finding.id for finding in judging.integrity if finding.settled_by == "person"}
     waivers = [each for each in settings.accepted if each.id in waived]
     waivers += filter(None, (confirmation(each, before.work, settings.accepted) for each in chosen))
-    notes = [*gathering.notes, *_touched(context, before, after, in_place=not sandbox.overlay)]
+    notes = [*gathering.notes, *judging.notes, *_touched(context, before, after, in_place=not sandbox.overlay)]
+    notes += filter(None, [workspace.discarded(start.base, before.tree)])
     if not changed and start.mode != "verify":
         notes.append("Nothing has changed since the base. Criteria that pass here passed before the work began.")
     stale = sandbox.overlay and (after.tree, after.commit) != (before.tree, before.commit)

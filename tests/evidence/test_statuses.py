@@ -82,6 +82,7 @@ def test_a_command_fails(outcome_of, command):
         ("false", "output is empty", False),
         ("grep -r absent README.md | wc -l", "output is `0`", True),
         ("grep -r absent nowhere | wc -l", "output is `0`", False),
+        ("false | cat", "output lacks `error`", False),
         ("(exit 2); echo $?", "output is `2`", True),
         ("echo '  43  '; echo noise >&2", "output is `43`", True),
         ("echo 433", "output is `43`", False),

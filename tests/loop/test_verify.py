@@ -71,6 +71,11 @@ def test_a_broken_criterion_is_the_persons_and_the_others_are_checked(repo):
     assert "<order_id>" in run.end.error
 
 
+def test_an_expectation_is_not_ignored_for_want_of_a_command(repo):
+    lines = ["Expect: file `README.md` exists", "Expect: file `absent` exists", "Expect: output is `1`"]
+    assert verdicts(verify(repo, *[(None, line) for line in lines], skeptic=Judge())) == "PFI"
+
+
 def test_only_speaks_for_the_chosen_criteria(repo):
     run = verify(repo, "true", "false", only="a")
     assert (verdicts(run), run.passed, run.complete) == ("P", True, False)
