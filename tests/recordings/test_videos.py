@@ -154,6 +154,13 @@ def test_a_video_copied_from_the_tree_or_an_earlier_commit_does_not_count(collec
     assert "copy of a file" in collect({"demo.gif": old}).problem
 
 
+def test_a_copy_that_the_criterion_itself_asks_for_counts_and_is_said_to_be_one(collect, repo):
+    repo.write({"assets/tour.gif": video("gif")})
+    asking = Criterion("A", "Tour", kind=Kind.UI, command='cp ./assets/tour.gif "$SKEPTIC_ARTIFACTS"')
+    recording = collect({"tour.gif": video("gif")}, asking)
+    assert (recording.problem, "is a copy" in recording.note) == (None, True)
+
+
 def test_a_written_video_may_have_a_hash_for_a_name_but_not_another_commit(collect, repo, artifacts):
     earlier = repo.git("rev-parse", "HEAD")
     repo.commit()

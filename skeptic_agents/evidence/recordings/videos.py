@@ -124,7 +124,8 @@ def _inspect(name: str, content: bytes, binding: _Binding) -> Recording:
     if format in media.PICTURES and not stills_count:
         renamed = "" if name.lower().endswith(_PICTURE_SUFFIXES) else " that was renamed"
         raise Refused(f"is a still {format.upper()} picture{renamed}, and a screenshot does not count as a video")
-    if not binding.beforehand and _was_there(content, binding.workspace):
+    copied = not binding.beforehand and _was_there(content, binding.workspace)
+    if copied and not _is_asked_for(content, binding):
         raise Refused("is a copy of a file that the repository holds or once held, not a recording of this tree")
     decoded = media.decode(content, format)
     if decoded.scenes < 2 and not stills_count:
@@ -137,6 +138,7 @@ def _inspect(name: str, content: bytes, binding: _Binding) -> Recording:
     width, height = decoded.size
     what = f"a video of {decoded.frames:,} frames and {decoded.seconds:.1f} s" if decoded.scenes > 1 else "a screenshot"
     part = "" if decoded.whole else " Only that much of it was decoded."
+    part += " It is a copy of a file in the project, which the criterion's command names." if copied else ""
     return Recording((artifact,), note=f"{_shown(name)} is {what}, {width} by {height}, {_tie(binding)}.{part}")
 
 
@@ -200,3 +202,10 @@ def _was_there(content: bytes, workspace: Workspace | None) -> bool:
     if workspace is None:
         return False
     return workspace.objects.git.attempt("cat-file", "-e", workspace.objects.name_of("blob", content)) is not None
+
+
+def _is_asked_for(content: bytes, binding: _Binding) -> bool:
+    """The person may hand over a file of the project's by naming it in the command. The coder's code may not."""
+    words = {os.path.normpath(word) for word in re.findall(r"[\w./-]+", binding.criterion.command or "")}
+    inside = sorted(word for word in words if not word.startswith(("/", "..")))
+    return binding.workspace is not None and content in binding.workspace.read(binding.snapshot.tree, inside).values()
