@@ -150,7 +150,7 @@ def _from_solution(fields: dict[str, Any]) -> dict[str, Any]:
         "needs": ["pytest"] if runnable else [],
         "command": "python3 -m pytest -q" if runnable else None,
         "passes": None if runnable else "The code solves the task for any valid input.",
-        "base": fields["visible_tests"] if runnable else {},
+        "base": fields.get("visible_tests") or {},
         "change": fields["files"],
     }
 

@@ -123,7 +123,7 @@ class _Bench:
             if lacking := sorted(self._absent.intersection(case.needs)):
                 score = replace(score, reason=f"It needs {' and '.join(lacking)}.")
             elif case.work.command is None and self._flags["skeptic"] == "none":
-                score = replace(score, reason="It has no tests, so it needs a model.")
+                score = replace(score, reason="It has no command to run, so it needs a model.")
             else:
                 score = self._tried(case, score)
         except BudgetSpent as error:
@@ -193,5 +193,5 @@ def _result(run: Run) -> Result:
 def _reason(run: Run) -> str:
     standing = [f"{each.kind} at {each.path}:{each.line}" for each in run.integrity if each.stands]
     reasons = [finding.reason for finding in run.findings if not standing or finding.owner]
-    error = run.end and (run.end.error or (run.end.advice if not run.findings else None))
+    error = (run.end.error or ("" if run.findings else run.end.advice)) if run.end else ""
     return " ".join(filter(None, (error, f"Blocked: {', '.join(standing)}." if standing else None, *reasons)))[:500]

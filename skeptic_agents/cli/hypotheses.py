@@ -1,5 +1,3 @@
-"""`skeptic hypotheses`"""
-
 from json import dumps
 from pathlib import Path
 from typing import Annotated
