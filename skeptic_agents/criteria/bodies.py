@@ -8,20 +8,21 @@ from skeptic_agents.criteria.commands import is_shell, script_in
 from skeptic_agents.criteria.inline import check_in, scenario_check
 from skeptic_agents.criteria.labels import STEP_WORDS, Field, fields_of, step_of
 from skeptic_agents.criteria.outline import SHELLS, SPAN, Line, plain
+from skeptic_agents.criteria.patterns import pattern
 from skeptic_agents.criteria.scripts import placeholders
 
 _UNLABELLED = ("", "check", "demands")
-_RUN_THESE = re.compile(
+_RUN_THESE = pattern(
     r"(?!.*\b(?:not|never|if|optional\w*|example|install\w*|set ?up)\b)"
     r"(?=.*\b(?:run|execute|verif\w+|check\w*|pass|succeed|green)\b)",
     re.IGNORECASE,
 )
-_ONLY_LEADS = re.compile(
+_ONLY_LEADS = pattern(
     r"(?:\W|\b(?:run|execute|verify|check|with|by|running|these|this|the|following|commands?|suites?|files?|tests?|in"
     r"|order|all|of|must|should|pass|succeed|then|first)\b)*+",
     re.IGNORECASE,
 )
-_STEP = re.compile(
+_STEP = pattern(
     r"(?:\*\*(given|when|then|and|but):?\*\*|\b(GIVEN|WHEN|THEN|AND)\b|[,;] (when|then)\b):?", re.IGNORECASE
 )
 
@@ -54,7 +55,7 @@ def sentences_of(lines: list[Line]) -> list[Line]:
     for line in lines:
         if line.kind == "text" and wraps and not step_of(line.text):
             runs[-1].append(line)
-        elif line.kind not in ("blank", "rule", "comment"):
+        elif line.text and line.kind not in ("rule", "comment"):
             runs.append([line])
         wraps = line.kind in ("text", "item")
     return [replace(run[0], text=" ".join(line.text for line in run)) for run in runs]
@@ -75,7 +76,11 @@ def _beside_command(loose: list[Field], lead: Line | None, has_what: bool) -> li
         if not has_what and words:
             fields.append(text_field("what", each.line, plain(words.pop(0).text)))
             has_what = True
-        listed = [line for line in lines if line.kind in ("item", "row") or not describes or step_of(line.text)]
+        listed = [
+            line
+            for line in lines
+            if line.kind == "item" or (line.kind == "row" and not line.level) or not describes or step_of(line.text)
+        ]
         fields += [Field("", each.line, words), Field("demands", each.line, listed)]
     return fields
 

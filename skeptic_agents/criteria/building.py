@@ -10,6 +10,7 @@ from skeptic_agents.criteria.commands import Found, commands_in
 from skeptic_agents.criteria.keys import keystrokes
 from skeptic_agents.criteria.labels import TITLES, Field, normalised
 from skeptic_agents.criteria.outline import SPAN, Line
+from skeptic_agents.criteria.patterns import pattern
 from skeptic_agents.criteria.scripts import manual_steps, stated_outcomes
 from skeptic_agents.criteria.shell import calls
 from skeptic_agents.errors import UsageError
@@ -19,7 +20,7 @@ T = TypeVar("T")
 MAX_CRITERIA = 1_000
 SETTINGS = ("setup", "teardown", "tests may change")
 _READERS = {"kind": values.kind, "timeout": values.seconds, "retries": values.retries, "scrutiny": values.scrutiny}
-_DEMAND = re.compile(r"\b(?:should|must|shall|expect\w*|check|verify|confirm|ensure|prints?|shows?)\b", re.IGNORECASE)
+_DEMAND = pattern(r"\b(?:should|must|shall|expect\w*|check|verify|confirm|ensure|prints?|shows?)\b", re.IGNORECASE)
 
 
 @dataclass

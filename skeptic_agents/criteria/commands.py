@@ -2,29 +2,30 @@
 
 import re
 import textwrap
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from skeptic_agents.criteria.lexing import lex
 from skeptic_agents.criteria.outline import SHELLS, SPAN, Line
+from skeptic_agents.criteria.patterns import pattern
 from skeptic_agents.criteria.programs import TOOLS, names
 
-_NOTHING = re.compile(
-    r"[\W_]*(?:(?:n/a|n\.a\.|na|none|nil|not applicable|no command|manual(?:ly)?|nothing"
+_NOTHING = pattern(
+    r"[\s(\[*_—–-]*(?:(?:n/a|n\.a\.|na|none|nil|not applicable|no command|manual(?:ly)?|nothing"
     r"|keine?r?|aucune?|ninguno|无|なし|нет)"
     r"(?![\w/=]|[.-]\w).*)?",
     re.IGNORECASE,
 )
-_SLASH = re.compile(r"/[A-Za-z][\w:-]*(?:\.(?!sh\b)[a-z-]+)?(?:\s|$)")
-_DOCUMENT = re.compile(r"\S+\.(?:md|txt|json|ya?ml|toml|html|csv|png|pdf|lock|xml)|https?://\S+|\S+/")
+_SLASH = pattern(r"/[A-Za-z][\w:-]*(?:\.(?!sh\b)[a-z-]+)?(?:\s|$)")
+_DOCUMENT = pattern(r"\S+\.(?:md|txt|json|ya?ml|toml|html|csv|png|pdf|lock|xml)|https?://\S+|\S+/")
 _GRAMMAR = names(
     "the a an that and then it is are should must sure manually by with to of in on from your whether if see above"
     " below und der die das le la les el los que"
 )
 _VERBS = names("open make test find look read watch check go run see review compare install just")
-_JOINT = re.compile(r"[\s,;.]*(?:(?:and|then|and then|followed by|&&|<br ?/?>)[\s,]*)?", re.IGNORECASE)
-_LEAD = re.compile(r"\W*(?:(?:first|then|next|finally|also),? )?(?:(?:run|execute|use)\b:?)?\s*", re.IGNORECASE)
-_OUTPUT_NEXT = re.compile(r"\b(?:outputs?|prints?|results?|expect\w*|shows?|gives?|returns?|see|example)\b", re.I)
-_WARNS = re.compile(r"\b(?:not|never|don't|avoid|instead|optional\w*|if|or|alternatively)\b", re.IGNORECASE)
+_JOINT = pattern(r"[\s,;.]*(?:(?:and|then|and then|followed by|&&|<br ?/?>)[\s,]*)?", re.IGNORECASE)
+_LEAD = pattern(r"\W*(?:(?:first|then|next|finally|also),? )?(?:(?:run|execute|use)\b:?)?\s*", re.IGNORECASE)
+_OUTPUT_NEXT = pattern(r"\b(?:outputs?|prints?|results?|expect\w*|shows?|gives?|returns?|see|example)\b", re.I)
+_WARNS = pattern(r"\b(?:not|never|don't|avoid|instead|optional\w*|if|or|alternatively)\b", re.IGNORECASE)
 
 
 @dataclass
@@ -78,7 +79,7 @@ def commands_in(lines: list[Line]) -> Found:
     has_fence = any(line.kind == "fence" for line in lines)
     closed = False
     while rest:
-        line = rest.pop()
+        line = _with_span_closed(rest.pop(), rest)
         if line.kind == "blank":
             closed = bool(found.pieces)
         elif line.kind == "fence":
@@ -96,6 +97,17 @@ def commands_in(lines: list[Line]) -> Found:
             if not closed and not line.text.endswith(":") and not (has_fence and "`" not in line.text):
                 found.left_out.append(line)
     return found
+
+
+def _with_span_closed(line: Line, rest: list[Line]) -> Line:
+    """A command in backticks may run over several lines. `rest` is the lines after it, last first."""
+    if line.kind == "fence" or not line.text.startswith("`") or line.text.count("`") != 1:
+        return line
+    for count, last in enumerate(rest[:-50:-1], 1):
+        if "`" in last.text:
+            rows = [rest.pop().raw for _ in range(count)] if last.text.count("`") == 1 else []
+            return replace(line, text="\n".join([line.text, *rows]))
+    return line
 
 
 def script_in(fence: Line) -> tuple[str, str]:

@@ -11,11 +11,12 @@ from skeptic_agents.criteria.bodies import is_scenario, labelled
 from skeptic_agents.criteria.building import SETTINGS, Document, Draft, brief
 from skeptic_agents.criteria.labels import Field, fields_of, is_unmistakable, label_of, normalised, split_label, step_of
 from skeptic_agents.criteria.outline import Line, plain
+from skeptic_agents.criteria.patterns import pattern
 from skeptic_agents.criteria.sections import PROMOTED, Section, blocks_of, tree_of
 from skeptic_agents.criteria.strays import unread
 
-_REQUIRES = re.compile(r"\b(?:must|shall|should)\b", re.IGNORECASE)
-_EARS = re.compile(r"(?i:when|if|while|where|the)\b.*\bSHALL\b")
+_REQUIRES = pattern(r"\b(?:must|shall|should)\b", re.IGNORECASE)
+_EARS = pattern(r"(?i:when|if|while|where|the)\b.*\bSHALL\b")
 Reach = Literal["announced", "phases", "verification", "boxes"]
 """How far to look. Each counts only where those before it find nothing."""
 
@@ -83,21 +84,22 @@ class _Reader:
     def _scope_of(self, section: Section, outer: _Scope) -> _Scope:
         head, listed = section.head.text, outer.listed
         prefix = titles.group_id(head) or outer.prefix
+        is_title = section is self._title and section.head.level == 1 and not section.title.unit
+        if label_of(section.head) == "task":
+            return outer
         if titles.announces_criteria(head) and not section.title.unit:
-            is_title = section is self._title and section.head.level == 1
             inner = (each for each in section.below() if each.title.unit != "phase")
             nested = any(self._stands_alone(each) or (is_title and _announces(each)) for each in inner)
             if not titles.is_verification(head) or self._reach == "verification":
-                listed = "no" if nested and is_title else "by title" if is_title else "by heading"
+                listed = "no" if nested and (is_title or self._native) else "by title" if is_title else "by heading"
             prefix = prefix or ("DoD" if not is_title and "definition of done" in head.lower() else "")
         elif section.title.unit == "case":
             listed = "by heading"
         elif titles.is_aside(head):
             listed = "no"
-        deferred = titles.is_deferred(head, heading=True) or normalised(head) == "deferred"
-        return _Scope(
-            listed, prefix, outer.deferred or (deferred and (section is not self._title or bool(section.title.unit)))
-        )
+        marked = titles.is_deferred(head, heading=bool(section.title.unit or section.title.id))
+        inherited = outer.deferred and section.title.unit != "criterion"
+        return _Scope(listed, prefix, inherited or (not is_title and (marked or normalised(head) == "deferred")))
 
     def _stands_alone(self, section: Section) -> bool:
         if section.title.unit:
@@ -140,7 +142,7 @@ class _Reader:
         inline = title.unit == "case" or head.level == PROMOTED
         if inline and not is_scenario(body) and not _labels(body) & {"what", "command"} and title.unit != "criterion":
             draft = items.from_item([replace(head, kind="text", text=title.name), Line("blank", 0), *body], "")
-            fields, name = draft.fields, draft.name
+            fields, name = draft.fields, draft.name if items.has_command(draft.fields) else title.name or draft.name
         else:
             fields, name = labelled(body, fences=title.unit != "phase"), title.name
         unit = f"{title.unit.title()} heading" if title.unit not in (None, "case") else "heading"
@@ -189,7 +191,7 @@ class _Reader:
             elif first.kind == "text" and label and caption and label_of(first) not in SETTINGS:
                 ended = titles.is_aside(caption) or (by_label and seen and not following.box)
                 scope = replace(outer, listed="no") if ended else scope if by_label else outer
-            elif scope.listed == "by heading" and not has_items and _is_requirement(block):
+            elif scope.listed == "by heading" and not (has_items or self._native) and _is_requirement(block):
                 self._add_item(block, scope)
 
     def _opens_list(self, label: str) -> bool:

@@ -8,44 +8,43 @@ from skeptic_agents.criteria import programs
 from skeptic_agents.criteria.commands import is_shell
 from skeptic_agents.criteria.labels import STEP_WORDS
 from skeptic_agents.criteria.outline import SPAN
+from skeptic_agents.criteria.patterns import pattern
 from skeptic_agents.criteria.prose import asks_only_success
 from skeptic_agents.criteria.scripts import placeholders
 
 _LONGEST = 2000
 _RUNNING = r"(?:run|runs|running|execute|executes|executing|executed|invoke|invokes)"
-_AS_SUBJECT = re.compile(r"(?:\([^()]*\)|(?:the )?command|(?:verify|check|ensure|confirm)(?: that)?|\W)*+", re.I)
-_AS_OBJECT = re.compile(
+_AS_SUBJECT = pattern(r"(?:\([^()]*\)|(?:the )?command|(?:verify|check|ensure|confirm)(?: that)?|\W)*+", re.I)
+_AS_OBJECT = pattern(
     rf"(?:(?:^|[.;:,(] ?|[-–—] )(?:then |please )?{_RUNNING}(?: the command)?"
     r"|\b(?:verif|check|confirm|test|validat|prov)\w* (?:with|by|via|using|by running))[: ]*$",
     re.IGNORECASE,
 )
-_AFTER_CLAUSE = re.compile(r"(?:[:：(]|\s[-–—→]|\b(?:via|with|using))\s*$")
-_STATUS_VERB = re.compile(
+_AFTER_CLAUSE = pattern(r"(?:[:：(]|\s[-–—→]|\b(?:via|with|using))\s*$")
+_STATUS_VERB = pattern(
     r"\W*(?:(?:must|should|shall|still|all|both|is|are|runs?|and|to) )*+(?:pass|succe|exit|clean|green|compil|builds\b"
     r"|complete|finish|returns? (?:exit|`?0)|fails?\b|without|with no|with zero"
     r"|no (?:errors|warnings)|(?:0|zero) \w|通过|成功)",
     re.IGNORECASE,
 )
-_OUTPUT_VERB = re.compile(
+_OUTPUT_VERB = pattern(
     r"\s*(?:[-–—→:]|==?|>=?|≥)\s|\s*(?:(?:must|should|shall) )?(?:print|output|return|report|show|list|produce|find"
     r"|give|yield|has no|is empty|emit|display|respond)",
     re.IGNORECASE,
 )
-_HEDGE = re.compile(
+_HEDGE = pattern(
     r"\b(?:never|not|don't|avoid|instead|rather|e\.g|such as|example|like|if|when|unless|after|before|once|while|until"
     r"|without|optional|or|either|documents?|documented|mentions?|readme|says|adds?|added|creates?|removed?|replace[sd]?"
     r"|supports?|alias|uses?|includes?|contains?)\b",
     re.IGNORECASE,
 )
-_CONDITION = re.compile(r"\b(?:if|when|whenever|unless|after|once|until|while|or equivalent)\b|^\W*or\b", re.I)
-_JOINT = re.compile(r"\s*(?:,|,? and|,? then|&&?|\+)\s*")
-_STATE_FREE = re.compile(
+_CONDITION = pattern(r"\b(?:if|when|whenever|unless|after|once|until|while|or equivalent)\b|^\W*or\b", re.I)
+_JOINT = pattern(r"\s*(?:,|,? and|,? then|&&?|\+)\s*")
+_STATE_FREE = pattern(
     r"\b(?:built|installed|compiled|implemented|complete|changes (?:are|have been) (?:made|applied))\W*$"
 )
-_OPENS = re.compile(r"\b(?:tui|launch\w*|opens?|interactive(?:ly)?|prompts?|starts?|browser)\b", re.IGNORECASE)
-_TAKES_A_NAME = re.compile(
-    r"run|exec|-[kmpcCfn]|--(?:prefix|filter|package|project|workspace|test|bin|features|dir|cwd)"
-)
+_OPENS = pattern(r"\b(?:tui|launch\w*|opens?|interactive(?:ly)?|prompts?|starts?|browser)\b", re.IGNORECASE)
+_TAKES_A_NAME = pattern(r"run|exec|-[kmpcCfn]|--(?:prefix|filter|package|project|workspace|test|bin|features|dir|cwd)")
 _WHO = r"(?:(?:i|we|you|they|(?:the |an? )?(?:user|developer|operator|agent)) )?"
 
 

@@ -7,16 +7,17 @@ from skeptic_agents.criteria.bodies import labelled, sentences_of, text_field
 from skeptic_agents.criteria.building import Draft, brief
 from skeptic_agents.criteria.labels import Field, label_of, meaning, normalised, step_of
 from skeptic_agents.criteria.outline import Line, cells, plain
+from skeptic_agents.criteria.patterns import pattern
 from skeptic_agents.criteria.titles import is_deferred, title_of
 
 _NAME_LENGTH = 100
-_BOLD_LEAD = re.compile(r"\*\*([^*`]{1,150})\*\*\s*+(?:$|[:：–—-]\s*|(?<=[:：.]\*\*)|(?<=[:：.]\*\* ))")
-_SUBJECT = re.compile(r"\b(?:criteri(?:on|a|o|os)|crit[eè]res?|kriterium|критерий|ac)\b|标准|验收项|基準|기준")
-_LOOSE_SUBJECT = re.compile(
+_BOLD_LEAD = pattern(r"\*\*([^*`]{1,150})\*\*\s*+(?:$|[:：–—-]\s*|(?<=[:：.]\*\*)|(?<=[:：.]\*\* ))")
+_SUBJECT = pattern(r"\b(?:criteri(?:on|a|o|os)|crit[eè]res?|kriterium|критерий|ac)\b|标准|验收项|基準|기준")
+_LOOSE_SUBJECT = pattern(
     r"\b(?:requirement|check|gate|scenario|condition|test|item|description|what|name|feature|metric)"
 )
-_ID_COLUMN = re.compile(r"|id|no|nr|num|number|ref|\w+ id|编号|序号")
-_REPORT_COLUMN = re.compile(r"\b(?:status|evidence|result|notes?|owner|met|done|actual|priority|comments?|date)\b|状态")
+_ID_COLUMN = pattern(r"|id|no|nr|num|number|ref|\w+ id|编号|序号")
+_REPORT_COLUMN = pattern(r"\b(?:status|evidence|result|notes?|owner|met|done|actual|priority|comments?|date)\b|状态")
 
 
 def from_item(block: list[Line], verbatim: str) -> Draft:

@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from skeptic_agents.criteria.patterns import pattern
 from skeptic_agents.criteria.values import Unreadable, span_text
 from skeptic_agents.records import Keystroke
 
@@ -15,7 +16,7 @@ _NAMED = {
     "f7": "\x1b[18~", "f8": "\x1b[19~", "f9": "\x1b[20~", "f10": "\x1b[21~", "f11": "\x1b[23~", "f12": "\x1b[24~",
 }  # fmt: skip
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "e": "\x1b", "\\": "\\", '"': '"', "'": "'"}
-_TOKEN = re.compile(
+_TOKEN = pattern(
     r"""(?P<marks>`{1,4})(?P<span>.+?)(?P=marks)|"(?P<double>(?:\\.|[^"\\])*+)"|'(?P<single>(?:\\.|[^'\\])*+)'"""
     r"|“(?P<curly>[^“”]*)”|(?P<wait>(?:wait(?: for| until)?|expect|await|see|after|on)\b:?)"
     r"|(?P<send>(?:send|type|press|hit|answer)\b:?)|(?P<joint>[\s,;.→]+|->|(?:then|and)\b)"

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from skeptic_agents.criteria.outline import Line, cells, plain
+from skeptic_agents.criteria.patterns import pattern
 
 # The first spelling of each is the one that is written and suggested.
 _SPELLINGS = {
@@ -41,12 +42,12 @@ _SPELLINGS = {
 TITLES = {name: spellings.partition("|")[0] for name, spellings in _SPELLINGS.items()}
 _NAMES = {each.lower(): name for name, spellings in _SPELLINGS.items() for each in spellings.split("|")}
 _OURS = [title.lower() for name, title in TITLES.items() if name not in ("check", "task", "demands")] + ["command"]
-_ASIDES = re.compile(r"(note|why|rationale|status|owner|priority|evidence|depends|see|context|reason|comment)\w*\b.*")
-STEP_WORDS = re.compile(r"(given|when|then|and|but|if|while|where)\b", re.IGNORECASE)
-_ASKS = re.compile(r"output|result|outcome|assert|criteri|verif|valid|check|test|require|must|should|target|exit")
-_STEP = re.compile(r"[*_]{0,2}(given|when|then|and|but)\b[*_:]{0,3}\s*", re.IGNORECASE)
-_LABEL = re.compile(r"([^\w`\"'#$\[<(]{0,8})([^\W\d_][^:：`\n]{0,70})[:：]")
-_BOLD = re.compile(r"[^\w`*]{0,4}(\*\*|__)([^*`\n]{1,70}?)\1\s*+(\([^()]{0,40}\))?\s*+(?:$|[-–—=]\s+|(?=`))")
+_ASIDES = pattern(r"(note|why|rationale|status|owner|priority|evidence|depends|see|context|reason|comment)\w*\b.*")
+STEP_WORDS = pattern(r"(given|when|then|and|but|if|while|where)\b", re.IGNORECASE)
+_ASKS = pattern(r"output|result|outcome|assert|criteri|verif|valid|check|test|require|must|should|target|exit")
+_STEP = pattern(r"[*_]{0,2}(given|when|then|and|but)\b[*_:]{0,3}\s*", re.IGNORECASE)
+_LABEL = pattern(r"([^\w`\"'#$\[<(]{0,8})([^\W\d_][^:：`\n]{0,70})[:：]")
+_BOLD = pattern(r"[^\w`*]{0,4}(\*\*|__)([^*`\n]{1,70}?)\1\s*+(\([^()]{0,40}\))?\s*+(?:$|[-–—=]\s+|(?=`))")
 
 
 @dataclass

@@ -2,14 +2,17 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
+
+from skeptic_agents.criteria.patterns import pattern
 
 QUOTED = "\x01"
 """Stands for a character inside quotes, or an escaped one."""
 BODY = "\x02"
 """Stands for a character of a here-document."""
-_HERE = re.compile(r"""<<(-?)[ \t]*((?:'[^'\n]*'|"[^"\n]*"|[^\s;&|<>()'"])+)""")
+_HERE = pattern(r"""<<(-?)[ \t]*((?:'[^'\n]*'|"[^"\n]*"|[^\s;&|<>()'"])+)""")
 _CLOSERS = {"$((": "))", "((": "))", "$(": ")", "${": "}", "(": ")", "`": "`", "$'": "'", "'": "'", '"': '"'}
-_TOKEN = re.compile(r"""\\.|\$\(\(|\$[({']|\(\(|<<<|<<|[()}`'"#\n]""", re.DOTALL)
+_TOKEN = pattern(r"""\\.|\$\(\(|\$[({']|\(\(|<<<|<<|[()}`'"#\n]""", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,7 @@ class Lexed:
     """False when a quote, bracket or here-document is left open."""
 
 
+@lru_cache(maxsize=64)
 def lex(script: str) -> Lexed:
     code = list(script)
     comments: list[tuple[int, str]] = []

@@ -10,6 +10,7 @@ from skeptic_agents import paths
 from skeptic_agents.criteria import programs
 from skeptic_agents.criteria.building import brief
 from skeptic_agents.criteria.lexing import lex
+from skeptic_agents.criteria.patterns import pattern
 from skeptic_agents.criteria.privacy import exposure
 from skeptic_agents.criteria.shell import calls
 from skeptic_agents.records import Criteria, Criterion, Kind, Problem
@@ -22,19 +23,17 @@ _BUILTINS = _IDLE | programs.names(
     "cd test [ [[ ]] ] false exit return read source . eval exec unset local declare readonly trap wait kill shift type"
     " command alias shopt pushd popd let for case esac select function break continue mapfile umask ulimit disown jobs"
 )
-_SWALLOWED = re.compile(r"\|\| *(true|:|exit 0|echo\b[^;&|}\n]*+) *;? *$")
+_SWALLOWED = pattern(r"\|\| *(true|:|exit 0|echo\b[^;&|}\n]*+) *;? *$")
 _SEEMS = {
-    Kind.UI: re.compile(
+    Kind.UI: pattern(
         r"\b(?:in (?:the|a) browser|ui|screenshot|button|modal|dropdown|dialog|dark mode|clicks?|clicking)\b"
     ),
-    Kind.TERMINAL: re.compile(r"\b(?:tui|interactive(?:ly)?|repl|keystrokes?|arrow keys?|curses)\b"),
-    Kind.PIPELINE: re.compile(r"\bpipeline\b"),
-    Kind.E2E: re.compile(r"\b(?:e2e|end[- ]to[- ]end)\b"),
-    Kind.MANUAL: re.compile(r"\b(?:manually|by hand|sign(?:s|ed)?[- ]off)\b"),
+    Kind.TERMINAL: pattern(r"\b(?:tui|interactive(?:ly)?|repl|keystrokes?|arrow keys?|curses)\b"),
+    Kind.PIPELINE: pattern(r"\bpipeline\b"),
+    Kind.E2E: pattern(r"\b(?:e2e|end[- ]to[- ]end)\b"),
+    Kind.MANUAL: pattern(r"\b(?:manually|by hand|sign(?:s|ed)?[- ]off)\b"),
 }
-_WHOLE_SYSTEM = re.compile(
-    r"e2e|end.to.end|integration|acceptance|system|smoke|playwright|cypress|pipeline|browser", re.I
-)
+_WHOLE_SYSTEM = pattern(r"e2e|end.to.end|integration|acceptance|system|smoke|playwright|cypress|pipeline|browser", re.I)
 
 
 def lint(criteria: Criteria, root: Path, skeptic: str | None) -> tuple[Problem, ...]:
@@ -97,7 +96,7 @@ def _advice(criterion: Criterion, root: Path) -> Iterator[Advice]:
 
 def _cannot_fail(criterion: Criterion, command: str) -> Iterator[Advice]:
     fix = "Run something that fails until the work is done, or add an `Expect:` line about its output."
-    idle = all(words[0] in _IDLE or words == ["exit", "0"] for words in calls(command))
+    idle = all(words[0] in _IDLE or words == ("exit", "0") for words in calls(command))
     if idle and not (criterion.expect and "$" in command) and not any(each.kind == "file" for each in criterion.expect):
         yield "has a check that cannot fail: its command only prints or succeeds.", fix
     if idle or any(each.kind != "exit" for each in criterion.expect):

@@ -122,6 +122,8 @@ def decode(name: str, data: bytes) -> str:
     if "\0" in text:
         raise UsageError(f"{name} is not a text file. Save the criteria as Markdown or plain text.")
     text = re.sub("\r{1,2}\n|[\r\u2028\u2029\x85]", "\n", text)
+    # Colour left on a line that was pasted from a terminal would hide its label.
+    text = re.sub(r"(?m)^(?:\x1b\[[0-9;]*m)+|\x1b\[0?m$", "", text)
     return re.sub("[\ufeff\u200b\u2060\xad]", "", re.sub("[\xa0\u2000-\u200a\u202f\u3000]", " ", text))
 
 

@@ -10,20 +10,22 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal
 
+from skeptic_agents.criteria.patterns import pattern
+
 SHELLS = frozenset(
     ["bash", "sh", "shell", "zsh", "console", "shell-session", "shellsession", "terminal", "shellscript"]
 )
-SPAN = re.compile(r"(?<!`)(`{1,4})(?!`)(.+?)(?<!`)\1(?!`)", re.DOTALL)
+SPAN = pattern(r"(?<!`)(`{1,4})(?!`)(.+?)(?<!`)\1(?!`)", re.DOTALL)
 """A code span."""
-_QUOTE = re.compile(r" {0,3}(?:> ?)+")
-_HEADING = re.compile(r"(#{1,6})(?:\s+|(?<=##)(?=[^\W\d])|$)(.*)")
-_ITEM = re.compile(r"(?:[-*+•◦▪–]|(\d{1,4}(?:\.\d{1,3})+\.?|\d{1,4}[.)]))\s+|(\d{1,4})[、．]\s*")
-_BOX = re.compile(r"(?:\[[ xX~/✓✔-]?\](?![(\[])|[☐☑☒✅⬜❌]\ufe0f?)\s*")
-_FENCE = re.compile(r"(`{3,}+|~{3,}+)[ \t]*+([^`]*)$")
-_RULE = re.compile(r"([-*_=])(?: *\1){2,} *")
-_DIVIDER = re.compile(r"(?=.*\|)(?=.*-)[|:\s-]+")
-_CRITERION = re.compile(r"\s*(#{2,6} +\W{0,4}|\*\*)criterion\b", re.IGNORECASE)
-_TAGS = re.compile(r"</?(?:details|summary|b|strong|div|p)>|<a (?:name|id)=[^<>]*></a>")
+_QUOTE = pattern(r" {0,3}(?:> ?)+")
+_HEADING = pattern(r"(#{1,6})(?:\s+|(?<=##)(?=[^\W\d])|$)(.*)")
+_ITEM = pattern(r"(?:[-*+•◦▪–]|(\d{1,4}(?:\.\d{1,3})+\.?|\d{1,4}[.)]))\s+|(\d{1,4})[、．]\s*")
+_BOX = pattern(r"(?:\[[ xX~/✓✔-]?\](?![(\[])|[☐☑☒✅⬜❌]\ufe0f?)\s*")
+_FENCE = pattern(r"(`{3,}+|~{3,}+)[ \t]*+([^`]*)$")
+_RULE = pattern(r"([-*_=])(?: *\1){2,} *")
+_DIVIDER = pattern(r"(?=.*\|)(?=.*-)[|:\s-]+")
+_CRITERION = pattern(r"\s*(#{2,6} +\W{0,4}|\*\*)criterion\b", re.IGNORECASE)
+_TAGS = pattern(r"</?(?:details|summary|b|strong|div|p)>|<a (?:name|id)=[^<>]*></a>")
 
 
 @dataclass(frozen=True)

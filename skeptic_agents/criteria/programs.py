@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from skeptic_agents.criteria.patterns import pattern
+
 
 def names(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -31,14 +33,14 @@ TOOLS = (
         " Rscript MSBuild R"
     )
 )
-_HARMFUL = re.compile(
+_HARMFUL = pattern(
     r"(?:^|[\s;&|(/])(?:rm|rmdir|dd|mkfs\S*|shred|kill|pkill|killall|shutdown|reboot|sudo|chmod|chown|mv|truncate"
     r"|dropdb|ssh|scp)(?:\s|$)|\bgit (?:push|reset|clean|checkout|rebase|merge|commit|stash|restore|tag)(?!\S)"
     r"|[\s:/](?:deploy|publish|release|destroy|delete|prune|purge|drop|wipe|reset|uninstall|restart|stop|down|apply)\b"
     r"|\| *(?:ba)?sh\b|-delete\b|-X *DELETE|\bpr merge\b",
     re.IGNORECASE,
 )
-_ENDLESS = re.compile(
+_ENDLESS = pattern(
     r"(?:\s|^)(?:dev|serve|runserver|start|watch|--watch|uvicorn|storybook)(?:\s|$)|\bup(?! -d)\b|tail -f"
 )
 

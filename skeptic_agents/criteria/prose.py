@@ -3,57 +3,58 @@
 import re
 
 from skeptic_agents.criteria.outline import SPAN
+from skeptic_agents.criteria.patterns import pattern
 from skeptic_agents.criteria.programs import TOOLS, runs_checks
 from skeptic_agents.criteria.shell import calls
 from skeptic_agents.records import Expectation
 
 _TROUBLE = r"(?:errors?|failures?|failed|failing|fails?|crash(?:es|ing)?|exceptions?)"
 _OF_TOOLS = r"(?:(?:any|new|tests?|type|typescript|lint|linting|build|compiler?|compilation|syntax) ){0,2}"
-_NO_TROUBLE = re.compile(
+_NO_TROUBLE = pattern(
     rf"\b(?:no|zero|0|without|free of|not|never|doesn't|none) {_OF_TOOLS}{_TROUBLE}(?: or {_TROUBLE})?\b|\berror-free\b"
 )
 _STATUS = (
     r"\b(?:exit(?:s|ed)?(?: with)?(?: an?)?(?: (?:exit )?(?:code|status))?|return code|returns code|rc)"
     r"(?: (?:is|of|should be|must be)| ?[:=]=?)? ?"
 )
-_ZERO = re.compile(rf"(?:{_STATUS}|\b(?:returns?|status|code) )(?:0|zero)\b(?!\.\d)|\b(?:0|zero) (?:exit|status)\b")
-_CODE = re.compile(rf"(?:{_STATUS}|\bfails with (?:exit )?(?:code|status) )([1-9][0-9]{{0,2}})\b(?!\.\d)")
-_NONZERO = re.compile(r"\bnon[- ]?zero(?= (?:exit|status|code|return)|\W*$)|\bexit\w* [a-z ]{0,16}non[- ]?zero")
-_SILENT = re.compile(
+_ZERO = pattern(rf"(?:{_STATUS}|\b(?:returns?|status|code) )(?:0|zero)\b(?!\.\d)|\b(?:0|zero) (?:exit|status)\b")
+_CODE = pattern(rf"(?:{_STATUS}|\bfails with (?:exit )?(?:code|status) )([1-9][0-9]{{0,2}})\b(?!\.\d)")
+_NONZERO = pattern(r"\bnon[- ]?zero(?= (?:exit|status|code|return)|\W*$)|\bexit\w* [a-z ]{0,16}non[- ]?zero")
+_SILENT = pattern(
     r"\b(?:(?:prints?|outputs?|returns?) nothing|(?:(?:prints?|produces?|gives?|there is) )?(?:no|empty) output"
     r"|(?:output|stdout) (?:is|should be|must be) empty|nothing is printed)\b"
 )
-_NOTHING_FOUND = re.compile(
+_NOTHING_FOUND = pattern(
     r"\b(?:(?:no|zero|0) (?:\w+ ){0,2}(?:match(?:es)?|results?|hits?|lines?|occurrences?|references?|found|left)"
     r"|(?:finds?|shows?|matches|lists?) (?:nothing|none)|nothing|empty|none)\b"
 )
-_REFUSAL = re.compile(
+_REFUSAL = pattern(
     r"\b(?:fails?|errors?(?! handling)|reject(?:s|ed)?|refus(?:es|ed)|aborts?|raises?|throws?|denied|not found"
     r"|usage message|fehler\w*|erreur|erro|ошибк\w+)\b|报错|错误|失败|エラー"
 )
-_FIRM_REFUSAL = re.compile(r"\b(?:(?:fails?|exits?) with|(?:must|should) fail|is (?:rejected|refused)|errors out)\b")
-_SUCCESS = re.compile(
+_FIRM_REFUSAL = pattern(r"\b(?:(?:fails?|exits?) with|(?:must|should) fail|is (?:rejected|refused)|errors out)\b")
+_SUCCESS = pattern(
     r"pass(?:es|ed|ing)?|succe(?:ss|ssful|ssfully|eds?|eded)|clean(?:ly)?|green|completes?|finish(?:es)?|compiles?"
     r"|builds|erfolgreich|bestehen|bestanden|grün|réussit|réussissent|passent|pasan?|passam|éxito|проходят|успешно"
 )
-_FILLER = re.compile(
+_FILLER = pattern(
     r"the|an?|all|every|each|both|it|its|they|them|this|these|of|and|with|is|are|be|to|should|must|shall|will|still"
     r"|then|commands?|scripts?|steps?|process|exits?|codes?|status|returns?|runs?|running|tests?|suites?|unit|existing"
     r"|full|whole|entire|everything|checks?|build|compilation|lint|linter|linting|typecheck|type|reports?|has|gives"
     r"|ends|normally|there|project|alle|die|der|befehl|tous|les|la|le|todos|todas|los|las|os|pruebas|testes|все|тесты"
 )
-_SUCCESS_PHRASE = re.compile(
+_SUCCESS_PHRASE = pattern(
     r"(?:所有|全部)?(?:测试|命令|构建)(?:全部|均|都)?(?:通过|成功)"
     r"|(?:退出码|終了コード|код выхода|code de sortie|código de sa[lí]+da)"
     r" ?[为はが]? ?0|(?:すべての|全ての)?テストが(?:通る|成功する)|\bexit-code 0"
 )
-_NOT_WANTED = re.compile(
+_NOT_WANTED = pattern(
     r"\b(?:not|never|doesn't|otherwise) (?:exit|return|fail)[\w -]{0,40}"
     r"|\b(?:fails?|non-zero|exits? \d)[\w ]{0,20} (?:if|unless|otherwise|on [\w ]{0,20}failure)\b"
 )
 # A command that turns an error into a status of its own has already said what it expects.
-_OWN_STATUS = re.compile(r"\$\?|\|\||(?:^|\n|; )(?:!|if) ")
-_ABSENT = re.compile(r"\W*(?:n/?a|none|not applicable)?\W*", re.IGNORECASE)
+_OWN_STATUS = pattern(r"\$\?|\|\||(?:^|\n|; )(?:!|if) ")
+_ABSENT = pattern(r"\W*(?:n/?a|none|not applicable)?\W*", re.IGNORECASE)
 
 
 def asks_only_success(text: str, command: str = "") -> bool:
@@ -104,7 +105,7 @@ def suggestion(text: str, command: str, *, firm: bool = False) -> str:
     if _ZERO.search(lowered):
         return ""
     searches = any(
-        words[0] in ("grep", "egrep", "rg", "ag", "pgrep") or words[:2] == ["git", "grep"] for words in programs
+        words[0] in ("grep", "egrep", "rg", "ag", "pgrep") or words[:2] == ("git", "grep") for words in programs
     )
     denies = _NOTHING_FOUND.search(lowered) or re.search(r"\b(?:no|gone|removed|absent)\b", _lowered(text, command))
     quiet = re.search(r"grep +-\w*q", command)

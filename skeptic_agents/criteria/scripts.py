@@ -4,24 +4,25 @@ import bisect
 import re
 
 from skeptic_agents.criteria.lexing import BODY, QUOTED, lex
+from skeptic_agents.criteria.patterns import pattern
 
-_ANGLED = re.compile(r"(?<![<\\])<([^\W\d][\w .:/|-]{0,60}(?<! ))>")
-_TEMPLATE = re.compile(r"\[[^\W\d][\w ,/'-]*\]|\.\.\.|…|TODO|TBD|FIXME|\?\?\?", re.IGNORECASE)
-_BLANK = re.compile(r"_|^(your|my|insert)\b|(id|token|key|secret|password|url|host|port|name|path|file|here)$", re.I)
+_ANGLED = pattern(r"(?<![<\\])<([^\W\d][\w .:/|-]{0,60}(?<! ))>")
+_TEMPLATE = pattern(r"\[[^\W\d][\w ,/'-]*\]|\.\.\.|…|TODO|TBD|FIXME|\?\?\?", re.IGNORECASE)
+_BLANK = pattern(r"_|^(your|my|insert)\b|(id|token|key|secret|password|url|host|port|name|path|file|here)$", re.I)
 _MARKUP = frozenset(["path", "grid", "key", "url", "id", "name", "file", "guid", "groupid", "artifactid"])
 # These take patterns, programs and documents as arguments, where angle brackets mean themselves.
-_LITERAL = re.compile(
+_LITERAL = pattern(
     r"(?<![\w-])(e?grep|fgrep|rg|ag|sed|awk|perl|echo|printf|python[\d.]*|node|ruby|php|jq|xmllint|test|\[\[?|case)\s"
 )
-_NUMBER = re.compile(r"(step )?\d+[.):]\s*", re.IGNORECASE)
-_BY_HAND = re.compile(r"\b(manually|by hand|by eye|visually|eyeball)\b|^manual( step| check)?\s*[:-]|^click\b", re.I)
-_STEP = re.compile(
+_NUMBER = pattern(r"(step )?\d+[.):]\s*", re.IGNORECASE)
+_BY_HAND = pattern(r"\b(manually|by hand|by eye|visually|eyeball)\b|^manual( step| check)?\s*[:-]|^click\b", re.I)
+_STEP = pattern(
     r"((then|now|next|also|finally|and),? )?(check|verify|confirm|ensure|make sure|open|visit|browse|go to|navigate"
     r"|wait|observe|watch|look|inspect|review|see that|log ?in|sign in|press|tap|ask|compare|restart|quit|unplug"
     r"|send|try|validate|test that|reload|refresh)\b",
     re.IGNORECASE,
 )
-_OUTCOME = re.compile(r"\b(should|must|expect(s|ed)?)\b|^(=>|->|→|(prints|outputs?|returns)\b)", re.IGNORECASE)
+_OUTCOME = pattern(r"\b(should|must|expect(s|ed)?)\b|^(=>|->|→|(prints|outputs?|returns)\b)", re.IGNORECASE)
 
 
 def placeholders(command: str) -> list[tuple[int, str]]:

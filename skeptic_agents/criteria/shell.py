@@ -9,14 +9,15 @@ from pathlib import Path
 
 from skeptic_agents import process
 from skeptic_agents.criteria.lexing import lex
+from skeptic_agents.criteria.patterns import pattern
 from skeptic_agents.errors import Outage
 
 _KEYWORDS = "if|then|elif|else|fi|for|while|until|do|done|case|esac|select|function|coproc|time|in"
 _WORD = r"""[\w./:=@%+,~*?$'"\x01-]++"""
-_SIMPLE = rf"(?!(?:{_KEYWORDS})(?!\S)){_WORD}(?:[ \t]++{_WORD})*+"
+_SIMPLE = rf"(?!(?:{_KEYWORDS})(?!\S)){_WORD}(?:[ \t]++(?:[12]?>&[12]|(?:[12]?>>?|<)[ \t]*+{_WORD}|{_WORD}))*+"
 # Words joined by pipes and lists are whole and sound as they stand, which spares most commands a process.
-_PLAIN = re.compile(rf"\s*+(?:{_SIMPLE}(?:[ \t]*+(?:&&|\|\||\||\n\s*+)[ \t]*+{_SIMPLE})*+\s*+)?")
-_CUT = re.compile(r"\n|(?<![;\\]);(?![;&])|(?<![&|<>;])&(?![&>])")
+_PLAIN = pattern(rf"\s*+(?:{_SIMPLE}(?:[ \t]*+(?:&&|\|\||\||\n\s*+)[ \t]*+{_SIMPLE})*+\s*+)?")
+_CUT = pattern(r"\n|(?<![;\\]);(?![;&])|(?<![&|<>;])&(?![&>])")
 _CHECKER = r"""
 while IFS= read -r -d '' script; do
     case $script in *extglob*) option=-O;; *) option=+O;; esac
@@ -24,7 +25,7 @@ while IFS= read -r -d '' script; do
     printf '\0'
 done
 """
-_ASSIGNMENT = re.compile(r"\w+\+?=")
+_ASSIGNMENT = pattern(r"\w+\+?=")
 _LEADERS = frozenset(["!", "{", "}", "if", "then", "elif", "else", "fi", "while", "until", "do", "done", "time"])
 
 
@@ -82,7 +83,8 @@ def statements(command: str) -> tuple[str, ...]:
     return tuple(whole)
 
 
-def calls(command: str) -> list[list[str]]:
+@lru_cache(maxsize=64)
+def calls(command: str) -> tuple[tuple[str, ...], ...]:
     """The words of each simple command, less keywords and assignments in front. Quoted text keeps its quotes."""
     code = re.sub(r"[<>]&|&>", "> ", lex(command).code)
     found = []
@@ -93,8 +95,8 @@ def calls(command: str) -> list[list[str]]:
         while leading < len(words) and (words[leading] in _LEADERS or _ASSIGNMENT.match(words[leading])):
             leading += 1
         if words[leading:] and code[piece.start() - 1 : piece.start()] not in (")", "`"):
-            found.append(words[leading:])
-    return found
+            found.append(tuple(words[leading:]))
+    return tuple(found)
 
 
 def _is_plain(script: str) -> bool:

@@ -9,14 +9,15 @@ from skeptic_agents.criteria.bodies import command_field, text_field
 from skeptic_agents.criteria.building import Document, Draft, Notes, brief
 from skeptic_agents.criteria.items import from_item
 from skeptic_agents.criteria.outline import Line
+from skeptic_agents.criteria.patterns import pattern
 from skeptic_agents.criteria.titles import is_deferred
 from skeptic_agents.errors import UsageError
 
 _LISTS = ("acceptancecriteria", "exitcriteria", "successcriteria", "definitionofdone", "acceptance", "criteria")
 _COMMANDS = ("verifycommand", "verifycommands", "verificationcommand", "verificationcommands", "testcommand")
 _TEXTS = ("criterion", "text", "description", "title", "name", "requirement")
-_SUSPECT = re.compile(r"criteri|accept|verif|qualitygate|^tests?$|^checks$")
-_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"|\n')
+_SUSPECT = pattern(r"criteri|accept|verif|qualitygate|^tests?$|^checks$")
+_STRING = pattern(r'"(?:[^"\\]|\\.)*+"|\n')
 
 
 class _Text(str):

@@ -6,10 +6,11 @@ from skeptic_agents.criteria import titles
 from skeptic_agents.criteria.building import Document, Notes, brief
 from skeptic_agents.criteria.labels import is_unmistakable, label_of, normalised, step_of
 from skeptic_agents.criteria.outline import Line, cells, plain
+from skeptic_agents.criteria.patterns import pattern
 from skeptic_agents.criteria.sections import Section
 from skeptic_agents.records import Problem
 
-_HIDDEN = re.compile(r"(?im)^[ \t]*(?:#{2,6} +\W{0,4}criterion\b|\W{0,4}what to verify\b)")
+_HIDDEN = pattern(r"(?im)^[ \t]*(?:#{2,6} +\W{0,4}criterion\b|\W{0,4}what to verify\b)")
 _OPTIONS = ("kind", "timeout", "retries", "scrutiny", "screenshot")
 _FIX = 'To have it checked, put it under "Acceptance Criteria", or give it a "### Criterion X: name" heading.'
 

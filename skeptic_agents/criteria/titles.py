@@ -7,6 +7,7 @@ from typing import Literal
 
 from skeptic_agents.criteria.labels import normalised
 from skeptic_agents.criteria.outline import SPAN, plain
+from skeptic_agents.criteria.patterns import pattern
 
 Unit = Literal["criterion", "gate", "phase", "scenario", "case"]
 _UNITS: dict[Unit, str] = {
@@ -20,44 +21,40 @@ _UNITS: dict[Unit, str] = {
 }
 _SEPARATOR = r"\s*+(?:[:：.)\]|·]|[-–—]+(?=\s)|[–—]|$)"
 _SHORT_ID = r"(?:[A-Za-z]{0,4}-?\d+[A-Za-z]?(?:[.-]\d+)*|[^\W\d_]|(?-i:[IVX]{2,4}|[A-Z]{2}))(?!\w)"
-_TITLE = re.compile(
+_TITLE = pattern(
     rf"(?:{'|'.join(f'(?P<{unit}>{words})' for unit, words in _UNITS.items())})(?![a-z]{{2}}|(?-i:[a-z]))[ #-]*+"
     rf"(?:(?P<id>\w++(?:[.-]\w++)*+)(?=\s*+[:：]|\s+[-–—(]|$)|(?P<short>{_SHORT_ID}))?(?P<separator>{_SEPARATOR})?",
     re.IGNORECASE,
 )
-_CODE = re.compile(
+_CODE = pattern(
     r"[\[(]?((?:(?i:ac|sc|ec|tc|dod)[ _-]?|[A-Z]{1,6}(?:-[A-Z]{1,12}){0,2}-?)\d+[a-z]?(?:[.-]\d+)*)(?!\w)"
     + f"({_SEPARATOR})?"
 )
-_CRITERION_CODE = re.compile(r"(?:ac|sc|ec|tc|dod)(?![a-z])", re.IGNORECASE)
-_NUMBER = re.compile(r"(\d+(?:\.\d+)*+)[.):、]?\s+|([A-Z])[.):]\s+")
-_GROUP = re.compile(r"(requirement|(?:user )?story|task|要件|需求)\s*(\d+(?:\.\d+)*)", re.IGNORECASE)
+_CRITERION_CODE = pattern(r"(?:ac|sc|ec|tc|dod)(?![a-z])", re.IGNORECASE)
+_NUMBER = pattern(r"(\d+(?:\.\d+)*+)[.):、]?\s+|([A-Z])[.):]\s+")
+_GROUP = pattern(r"(requirement|(?:user )?story|task|要件|需求)\s*(\d+(?:\.\d+)*)", re.IGNORECASE)
 _LISTS = (
     r"(?:acceptance|exit|success|completion|done|release|verification|validation) (?:criteria|criterion|conditions)"
-    r"|acceptance (?:scenarios|tests?|checks?)|definition of done|dod|done when|done means|quality gates|measurable outcomes"
-    r"|(?:akzeptanz|abnahme|erfolgs)kriterien|acceptatiecriteria"
+    r"|acceptance (?:scenarios|tests?|checks?)|definition of done|dod|done when|done means|quality gates"
+    r"|measurable outcomes|(?:akzeptanz|abnahme|erfolgs)kriterien|acceptatiecriteria"
     r"|crit[eè]res d (?:acceptation|acceptance)|kryteria akceptacji"
     r"|criterios de (?:aceptaci[oó]n|[eé]xito|salida)"
     r"|crit[eé]rios de (?:aceita[cç][aã]o|aceite|sucesso|sa[ií]da)"
     r"|criteri di accettazione|критерии (?:при[её]мки|готовности|успеха)|tiêu chí (?:chấp nhận|nghiệm thu)"
     r"|(?:인수|수용|완료|승인|성공) ?(?:기준|조건)"
 )
-_LIST = re.compile(
+_LIST = pattern(
     rf"\b(?:{_LISTS})\b|[验驗]收(?:标准|標準|条件|场景|清单)|(?:成功|完成)标准|(?:受け?入れ?|完了|成功)(?:基準|条件)"
 )
-_VERIFICATION = re.compile(
-    r"(?:(?:automated|manual|final) )?(?:verification|validation)(?: checklist| steps| commands?)?"
-)
-_WHOLE_LIST = re.compile(rf"{_VERIFICATION.pattern}|acceptance(?: checklist)?|criteria|acs?|验收")
-_ASIDE = re.compile(
+_VERIFICATION = pattern(r"(?:(?:automated|manual|final) )?(?:verification|validation)(?: checklist| steps| commands?)?")
+_WHOLE_LIST = pattern(rf"{_VERIFICATION.pattern}|acceptance(?: checklist)?|criteria|acs?|验收")
+_ASIDE = pattern(
     r"\b(?:notes?|out of scope|non goals?|not (?:required|included|in scope)|references?|background|overview|purpose"
     r"|introduction|summary|examples?|anti patterns?|dependencies|open questions|history|changelog|legend|glossary"
     r"|definitions|contents|sign off|next steps|how to|files (?:to|changed|created|modified)|assumptions|risks)\b"
 )
-_ABOUT = re.compile(r"(?:why|how|what are|about|adding|writing|using|keep|changing|updating)\b")
-_DEFERRED = re.compile(
-    r"(?i:[(\[]\s*deferred\s*(?:[)\],:;–—-]|to\b|until\b)|[-–—:,]\s*deferred\W*$)|^DEFERRED\s*[:–—-]"
-)
+_ABOUT = pattern(r"(?:why|how|what are|about|adding|writing|using|keep|changing|updating)\b")
+_DEFERRED = pattern(r"(?i:[(\[]\s*deferred\s*(?:[)\],:;–—-]|to\b|until\b)|[-–—:,]\s*deferred\W*$)|^DEFERRED\s*[:–—-]")
 
 
 @dataclass(frozen=True)

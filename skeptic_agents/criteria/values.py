@@ -5,6 +5,7 @@ import warnings
 from typing import Literal
 
 from skeptic_agents.criteria.outline import SPAN
+from skeptic_agents.criteria.patterns import pattern
 from skeptic_agents.records import Expectation, Kind
 
 
@@ -31,7 +32,7 @@ _FORMS: dict[_Kind, str] = {
     "file": r"(?:the )?file (\0|[\w./-]+) exists",
     "tests": r"(?:at least|>=|≥) ?([0-9]{1,9}) tests? pass(?:es|ed)?",
 }
-_LITERAL = re.compile(rf"""{SPAN.pattern}|"([^"]*)"|“([^“”]*)”|(?<!\w)'([^']*)'(?!\w)""", re.DOTALL)
+_LITERAL = pattern(rf"""{SPAN.pattern}|"([^"]*)"|“([^“”]*)”|(?<!\w)'([^']*)'(?!\w)""", re.DOTALL)
 _KINDS = {"end to end": Kind.E2E, "tui": Kind.TERMINAL, "browser": Kind.UI, "gui": Kind.UI}
 _UNITS = {"ms": 0.001, "millisecond": 0.001, "": 1, "s": 1, "sec": 1, "second": 1}
 _UNITS |= {"m": 60, "min": 60, "minute": 60, "h": 3600, "hr": 3600, "hour": 3600}
@@ -62,8 +63,8 @@ def expectations(text: str) -> list[Expectation]:
 
 
 def _form(clause: str) -> tuple[_Kind, str]:
-    for kind, pattern in _FORMS.items():
-        if match := re.fullmatch(pattern, clause, re.IGNORECASE):
+    for kind, form in _FORMS.items():
+        if match := re.fullmatch(form, clause, re.IGNORECASE):
             return kind, match[1] if match.re.groups else ""
     raise Unreadable(EXPECT_FORMS)
 

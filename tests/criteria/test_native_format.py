@@ -65,11 +65,12 @@ def test_every_label_is_read():
     [
         FILE.replace("\n", "\r\n").encode(),
         FILE.replace("\n", "\r").encode(),
+        FILE.replace("Kind: e2e", "\x1b[32mKind: e2e\x1b[0m").encode(),
         *(FILE.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")),
         FILE.replace(" ", "\xa0").encode(),
         FILE.replace(" ", "\xa0").encode("cp1252"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_how_a_file_was_saved_changes_nothing(data):
     assert read(data) == read(FILE)
@@ -167,9 +168,10 @@ def test_what_is_not_shell_is_not_a_command(value):
 
 @pytest.mark.parametrize(
     "value",
-    ["true", ":", "/bin/true", "! grep -r TODO .", "[ -f a ]", "(cd web && npm test)", "CI=1 ./check", "echo the end",
-     "echo `date` | grep 20", "test -f a.txt", "find . -name '*.py'", "nonesuch-tool",
-     "cat README.md", "echo **bold**", "Rscript check.R", "exit 3", "for f in a b; do test -f $f; done", "go test ./..."],
+    ["true", ":", "/bin/true", "! grep -r TODO .", "[ -f a ]", "(cd web && npm test)", "CI=1 ./check",
+     "echo the end", "echo `date` | grep 20", "test -f a.txt", "find . -name '*.py'", "nonesuch-tool",
+     "cat README.md", "echo **bold**", "Rscript check.R", "exit 3", "for f in a b; do test -f $f; done",
+     "go test ./..."],
 )  # fmt: skip
 def test_shell_is_taken_as_written_with_or_without_backticks(value):
     assert one(f"Command: {value}").command == value
@@ -186,6 +188,8 @@ def test_shell_is_taken_as_written_with_or_without_backticks(value):
         ("\n```\nmake\n```\nIt prints:\n```\nrm old.o\n```", "make"),
         ("\n```console\n$ make \\\n  all\nrm old.o\n```", "make \\\n  all"),
         ("Run `make`", "make"),
+        ("`make \\\n  all`", "make \\\n  all"),
+        ("./none", "./none"),
         ("`make` (never `rm -rf build`)", "make"),
         ("`make`\n\nDo not use `rm -rf build`.", "make"),
         ("make\nThis takes a minute.", "make"),
@@ -209,6 +213,11 @@ def test_a_command_may_come_in_pieces_among_words(value, command):
 )
 def test_deferred_is_a_marker_and_not_any_use_of_the_word(name, deferred):
     assert read(f"### Criterion A: {name}\nCommand: make\n").items[0].deferred is deferred
+
+
+def test_words_in_the_task_neither_defer_criteria_nor_add_any():
+    text = "## Task: Edit acceptance criteria (DEFERRED ones too)\n- a remark\n### Criterion A: x\nCommand: make\n"
+    assert [(each.id, each.deferred) for each in read(text).items] == [("A", False)]
 
 
 def test_repeated_ids_are_made_unique_and_stay_so_as_the_file_grows():

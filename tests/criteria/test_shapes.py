@@ -48,12 +48,14 @@ def test_a_command_given_as_the_check_is_run(sentence, command, judged):
 
 @pytest.mark.parametrize(
     "sentence",
-    ["[x] `src/app.py` exists", "`rm -rf build` succeeds", "Never run `make test` as root", "`config.json` contains `a: 1`",
-     "The README documents `npm test`", "Install with: `pip install shop`", "`npm test` passes when the UI is touched",
-     "`npm run dev` succeeds", "`git push origin main` succeeds", "Run `shop show <id>`", "`/review all` passes",
-     "make sure tests pass", "Typecheck passes", "go to the page and check", "`export()` returns 0", "`GET /a` returns 200",
-     "bun test (or scoped test) passes", "dotnet build succeeds for the core project", "`tests/test_a.py` passes",
-     "Bad input is refused:\n  - `./app --bad`", "Timeout: requests give up after a while", "`find` returns the user"],
+    ["[x] `src/app.py` exists", "`rm -rf build` succeeds", "Never run `make test` as root",
+     "`config.json` contains `a: 1`", "The README documents `npm test`", "Install with: `pip install shop`",
+     "`npm test` passes when the UI is touched", "`npm run dev` succeeds", "`git push origin main` succeeds",
+     "Run `shop show <id>`", "`/review all` passes", "make sure tests pass", "Typecheck passes",
+     "go to the page and check", "`export()` returns 0", "`GET /a` returns 200", "bun test (or scoped test) passes",
+     "dotnet build succeeds for the core project", "`tests/test_a.py` passes",
+     "Bad input is refused:\n  - `./app --bad`", "Timeout: requests give up after a while",
+     "`find` returns the user"],
 )  # fmt: skip
 def test_a_command_that_is_only_mentioned_is_left_to_the_skeptic(sentence):
     criterion = item(sentence)

@@ -60,7 +60,10 @@ def test_checking_syntax_runs_nothing(tmp_path):
 @settings(max_examples=100)
 @given(
     st.lists(
-        st.sampled_from(["a", " ", " ", "|", "&&", "\n", "'", '"', "\\", "$", "#", "fi", "x=", "`", "!"]), max_size=7
+        st.sampled_from(
+            ["a", " ", " ", "|", "&&", "\n", "'", '"', "\\", "$", "#", "fi", "x=", "`", "!", " >", " <", " 2>&1"]
+        ),
+        max_size=7,
     )
 )
 def test_the_quick_path_agrees_with_bash(pieces):
@@ -87,9 +90,10 @@ def test_a_template_left_unfilled_is_an_error(value):
 
 @pytest.mark.parametrize(
     "script",
-    ["sort <in.txt >out.txt", "sort <in>out", "app <input 2>&1", "app <input 2> log", "diff <(a) <(b)", "app <in>/dev/null",
-     "cat <<EOF>page\n<user_name>\nEOF", "curl -s x | grep '<title>'", 'grep -q "<order_id>" out.xml', "make # for <id>",
-     "curl -d '<order_id>1</order_id>' x", "render '<b>' 'Vec<String>'", "app <<<hello >out", "[[ a < b ]]", r"grep \<a\> f"],
+    ["sort <in.txt >out.txt", "sort <in>out", "app <input 2>&1", "app <input 2> log", "diff <(a) <(b)",
+     "app <in>/dev/null", "cat <<EOF>page\n<user_name>\nEOF", "curl -s x | grep '<title>'",
+     'grep -q "<order_id>" out.xml', "make # for <id>", "curl -d '<order_id>1</order_id>' x",
+     "render '<b>' 'Vec<String>'", "app <<<hello >out", "[[ a < b ]]", "grep \\<a\\> f"],
 )  # fmt: skip
 def test_redirections_documents_and_markup_are_not_placeholders(script):
     assert fenced(script).problems == ()

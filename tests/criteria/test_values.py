@@ -36,8 +36,8 @@ def test_an_expectation_is_read(text, facts):
     "line",
     ["Expect:", "Expect: it works", "Expect: exit 256", "Expect: exit 1 or 2", "Expect: output matches `(`",
      "Expect: output contains `a` or `b`", "Expect: output contains ``", "Expect: output is nice", "Kind: unit",
-     "Timeout: soon", "Timeout: 0", "Timeout: -5s", "Timeout: 5 parsecs", "Retries: -1", "Retries: 1.5", "Scrutiny: 4",
-     "Type: hello there", 'Type: wait "open', "Type: wait Enter", "Type: send"],
+     "Timeout: soon", "Timeout: 0", "Timeout: -5s", "Timeout: 5 parsecs", "Retries: -1", "Retries: 1.5",
+     "Scrutiny: 4", "Type: hello there", 'Type: wait "open', "Type: wait Enter", "Type: send"],
 )  # fmt: skip
 def test_a_value_that_cannot_be_read_is_an_error_with_its_fix(line):
     (error,) = native("Command: make", line).problems
@@ -79,9 +79,9 @@ def test_keys_may_be_scripted_in_several_ways(script):
 
 @pytest.mark.parametrize(
     "text",
-    ["", "N/A", "exit code 0", "Exits with status `0`.", "all tests pass", "The command succeeds", "exit 0, no errors",
-     "`make check` exits 0", "\n- the build completes successfully\n- no test failures", "Green", "所有测试通过",
-     "returns 0", "tests pass with 0 failures"],
+    ["", "N/A", "exit code 0", "Exits with status `0`.", "all tests pass", "The command succeeds",
+     "exit 0, no errors", "`make check` exits 0", "\n- the build completes successfully\n- no test failures",
+     "Green", "所有测试通过", "returns 0", "tests pass with 0 failures"],
 )  # fmt: skip
 def test_a_wish_for_success_needs_no_judgement(text):
     criterion = one("Command: make check", f"What PASS looks like: {text}")
@@ -90,8 +90,9 @@ def test_a_wish_for_success_needs_no_judgement(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["a header and 42 rows", "prints OK", "`OK`", '"PASS"', "exit 0 and prints the total", "all 12 tests pass", "0 tests pass",
-     "tests do not pass", "passes with no warnings", "passes in < 1s", "`other tool` exits 0", "输出包含标题", "0", "OK"],
+    ["a header and 42 rows", "prints OK", "`OK`", '"PASS"', "exit 0 and prints the total", "all 12 tests pass",
+     "0 tests pass", "tests do not pass", "passes with no warnings", "passes in < 1s", "`other tool` exits 0",
+     "输出包含标题", "0", "OK"],
 )  # fmt: skip
 def test_anything_more_needs_judgement_unless_an_expect_settles_it(text):
     assert one("Command: make check", f"What PASS looks like: {text}").needs_judgement
