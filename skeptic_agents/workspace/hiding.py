@@ -22,7 +22,7 @@ def name_pattern(name: str) -> str:
     stem, suffix = (re.escape(part) for part in os.path.splitext(name))
     whole = stem + suffix
     return (
-        f"([.#_]*{whole}([~#][^/]*|[.]~[^/]*|[._-]+({_ENDINGS}|jb_|[0-9])[^/]*)?"
+        f"([.#_]*{whole}([~#][^/]*|[.]~[^/]*|[._-]+(({_ENDINGS}|jb)([^a-z/][^/]*)?|[0-9][0-9._-]*))?"
         f"|{stem}[ ._-]([Cc]opy( [0-9]+)?|[(][0-9]+[)]|bak|backup|orig|old|(BACKUP|BASE|LOCAL|REMOTE)_[0-9]+){suffix}"
         f"|{stem}[.](bak|orig))"
     )

@@ -1,15 +1,13 @@
 """The back ends with no mounts: commands run in the real working tree, and layers in a copy of it."""
 
 import contextlib
-import os
-import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 
 from skeptic_agents.settings import Settings
-from skeptic_agents.workspace import copies, git, stand_in_git
+from skeptic_agents.workspace import copies, stand_in_git
 from skeptic_agents.workspace.project import Workspace
 from skeptic_agents.workspace.sandbox import View
 from skeptic_agents.workspace.supervision import Supervisor
@@ -79,19 +77,3 @@ class Advisory:
         if shown:
             stand_in_git.build(workspace, shown, copy / ".git", linked=True)
         return [*installed, *found]
-
-
-def git_shim(folder: Path, root: Path, git_folder: Path) -> None:
-    """A `git` that uses the stand-in inside the project alone. GIT_DIR would capture a test's own repositories too."""
-    real = shlex.quote(git.program())
-    (folder / "git").write_text(
-        f"""#!/bin/sh
-here=$(pwd -P)
-[ "$1" = -C ] && here=$(cd "$2" 2>/dev/null && pwd -P)
-while [ -n "$here" ] && [ "$here" != {shlex.quote(str(root))} ] && [ ! -e "$here/.git" ]; do here=${{here%/*}}; done
-case $1 in init | clone) here= ;; esac
-[ "$here" = {shlex.quote(str(root))} ] && exec {real} --git-dir={shlex.quote(str(git_folder))} --work-tree="$here" "$@"
-exec {real} "$@"
-"""
-    )
-    os.chmod(folder / "git", 0o755)

@@ -13,7 +13,8 @@ from skeptic_agents import process
 from skeptic_agents.errors import Outage
 from skeptic_agents.settings import Settings
 from skeptic_agents.workspace import surroundings
-from skeptic_agents.workspace.bubblewrap import CROWDED, Bubblewrap
+from skeptic_agents.workspace.bubblewrap import Bubblewrap
+from skeptic_agents.workspace.building import CROWDED
 from skeptic_agents.workspace.hiding import listing
 from skeptic_agents.workspace.in_place import Advisory
 from skeptic_agents.workspace.mounts import confinement

@@ -43,7 +43,7 @@ class Plan:
 
     def pin(self, path: Path) -> None:
         """Keep the folders above a path from being renamed, which would carry it out from under its next mask."""
-        self._pins.update(up for up in path.parents[:-1] if up.is_dir() and not up.is_relative_to("/dev"))
+        self._pins.update(up for up in path.parents[:-1] if up not in self._pins and up.is_dir())
 
     def _arguments(self) -> Iterator[object]:
         yield from (*confinement(), "--bind" if self.writable else "--ro-bind", "/", "/")

@@ -17,6 +17,7 @@ from skeptic_agents.workspace.git import Git, Repository, joined, text_of
 
 # These outrank the project's .gitattributes, which could otherwise blank out a change or garble its diff.
 _ATTRIBUTES = "* -ident -working-tree-encoding !diff\n"
+_FEW = 100
 
 
 class Objects:
@@ -117,6 +118,15 @@ class Objects:
 
         return self.write("tree", pruned(""))
 
+    def copy(self, names: Sequence[str], objects: Path) -> None:
+        """A few objects are stored loose, because every pack slows every later lookup."""
+        packing, wanted = ("pack-objects", "-q", "--window=0"), joined(names, "\n")
+        if len(names) > _FEW:
+            self.git(*packing, str(objects / "pack/pack"), stdin=wanted)
+        elif names:
+            pack = self.git(*packing, "--stdout", stdin=wanted)
+            self.own.using(GIT_OBJECT_DIRECTORY=str(objects))("unpack-objects", "-q", stdin=pack)
+
     def keep(self, name: str) -> None:
         """Copy a commit or a tree, with its files, so that the user's `git gc` cannot take it away."""
         marker = self.folder / "kept" / name
@@ -129,8 +139,8 @@ class Objects:
         wanted = joined([tree, *([f"^{last}"] if last else [])], "\n")
         # Large files are data, which no diff or audit reads.
         listing = ("rev-list", "--objects", "--missing=allow-any", "--filter=blob:limit=4m", "--stdin")
-        missing = self.git(*listing, stdin=wanted) + f"{name}\n".encode()
-        self.git("pack-objects", "-q", "--window=0", str(self.folder / "objects/pack/pack"), stdin=missing)
+        missing = [row.partition(b" ")[0].decode() for row in self.git(*listing, stdin=wanted).split(b"\n")[:-1]]
+        self.copy([name, *missing], self.folder / "objects")
         replace(self.folder / "kept/last", tree)
         marker.touch()
 

@@ -2,17 +2,18 @@
 
 import os
 import re
+import shlex
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from skeptic_agents import paths
-from skeptic_agents.errors import UsageError
+from skeptic_agents.errors import Outage, UsageError
 from skeptic_agents.records import FileChange, Snapshot
 from skeptic_agents.workspace import bases
 from skeptic_agents.workspace.git import Git, Repository, joined, split, text_of
 from skeptic_agents.workspace.hiding import Hiding, listing
 from skeptic_agents.workspace.ignoring import is_by_product
-from skeptic_agents.workspace.objects import Objects, locked
+from skeptic_agents.workspace.objects import Objects, locked, replace
 from skeptic_agents.workspace.snapshots import Index, Look
 
 _RENAMES = ("-M", "-l2000")
@@ -47,7 +48,10 @@ class Workspace:
 
             carry_all_back(self.state)
         with locked(self.objects.folder):
-            look = self._look = self._index.take()
+            try:
+                look = self._look = self._index.take()
+            except Outage:  # git gives up on a file that is being written while it reads.
+                look = self._look = self._index.take()
         tree, head = look.tree, look.head
         work, committed = self._visible(tree, head[1] if head else self.objects.empty_tree)
         if head:
@@ -84,7 +88,7 @@ class Workspace:
         parents = [now.commit] if now.commit else []
         base = parents[0] if now.clean else self.objects.commit(now.tree, parents, "The tree that a task started from")
         self.keep(now, base)
-        (self.objects.folder / "noted" / base).touch()
+        replace(self.objects.folder / "noted" / base, "" if now.clean else "uncommitted")
         return base
 
     def rebased(self, base: str) -> str:
@@ -95,6 +99,18 @@ class Workspace:
         with locked(self.objects.folder):
             for name in filter(None, (snapshot.commit, base)):
                 self.objects.keep(name)
+
+    def discarded(self, base: str, tree: str) -> str | None:
+        """If uncommitted work from before the task has been wiped (`git reset --hard`), a note on getting it back."""
+        if text_of(self.objects.folder / "noted" / base) != "uncommitted":
+            return None
+        committed = self.objects.git.line("rev-parse", "-q", "--verify", f"{base}^") or self.objects.empty_tree
+        before, now = ({change.path for change in self.changes(committed, each)} for each in (base, tree))
+        if not (gone := sorted(before - now)):
+            return None
+        names = ", ".join(gone[:5]) + (f" and {len(gone) - 5} more" if gone[5:] else "")
+        show = shlex.join(["git", f"--git-dir={self.objects.folder}", "show", f"{base}:{gone[0]}"])
+        return f"Uncommitted work from before the task is no longer in the tree: {names}. It is kept: `{show}`."
 
     def changes(self, base: str, tree: str) -> tuple[FileChange, ...]:
         old, new = self._visible(base, tree)
@@ -144,6 +160,11 @@ class Workspace:
         text = (self.objects.git.attempt(*search, stdin=joined(lines, "\n")) or b"").decode(errors="replace")
         return {word for word in wanted if all(line in text for line in word.split("\n"))}
 
+    def own_ignore_rules(self) -> list[str]:
+        """The person's ignore rules from outside the tree."""
+        habits = self._index.habits
+        return habits.rules if habits.vouched else text_of(Path(habits.rules_file)).splitlines()
+
     def _last_look(self) -> Look:
         if not self._look:
             self.snapshot()
@@ -180,10 +201,8 @@ class Workspace:
             for name, content in self.read(base, rules).items():
                 Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(folder, name).write_bytes(content)
-            habits = self._index.habits
-            own = habits.rules if habits.vouched else text_of(Path(habits.rules_file)).splitlines()
             with open(Path(folder, ".git-rules"), "wb") as file:
-                file.write(joined(own, "\n"))
+                file.write(joined(self.own_ignore_rules(), "\n"))
             git = Git(folder, {**self.objects.own.env, "GIT_WORK_TREE": "."})
             check = ("-c", f"core.excludesFile={file.name}", "check-ignore", "--no-index", "-z", "--stdin")
 

@@ -2,17 +2,28 @@
 
 import os
 import re
+import shlex
 from collections.abc import Iterable
 from pathlib import Path
 
 from skeptic_agents.settings import Settings
-from skeptic_agents.workspace import stand_in_git, surroundings
-from skeptic_agents.workspace.in_place import Advisory, git_shim
+from skeptic_agents.workspace import git, stand_in_git, surroundings
+from skeptic_agents.workspace.hiding import glob_escaped
+from skeptic_agents.workspace.in_place import Advisory
 from skeptic_agents.workspace.project import Workspace
 from skeptic_agents.workspace.views import Request
 from skeptic_agents.workspace.yards import Yards
 
 _USE = "file-read-data file-write*"
+# GIT_DIR in the environment would capture the repositories that a test suite makes, too.
+_SHIM = """#!/bin/sh
+here=$(pwd -P)
+[ "$1" = -C ] && here=$(cd "$2" 2>/dev/null && pwd -P)
+while [ -n "$here" ] && [ "$here" != {root} ] && [ ! -e "$here/.git" ]; do here=${{here%/*}}; done
+case $1 in init | clone) here= ;; esac
+[ "$here" = {root} ] && exec {git} {options} "$@"
+exec {git} "$@"
+"""
 
 
 class Seatbelt(Advisory):
@@ -29,6 +40,8 @@ class Seatbelt(Advisory):
         installation = surroundings.installation(workspace.root)
         private = [*surroundings.private_folders(workspace), *yards.grounds]
         private += [] if request.party == "coder" or request.keys else surroundings.logins()
+        if request.party == "checks":
+            private += [workspace.root / name for name in workspace.bytecode() if name.endswith(".pyc")]
         own = [scratch, *([root.parent] if root != workspace.root else [])]
         rules = ["(version 1)", "(allow default)"]
         for path, writable in installation.items():
@@ -41,11 +54,14 @@ class Seatbelt(Advisory):
                 "deny", "file-write*", "subpath", [workspace.root] if root != workspace.root else hiding.held_out
             )
         readable: list[Path] = []
-        if shown := stand_in_git.shown(workspace, always=root != workspace.root):
+        if workspace.repository.exists and root == workspace.root:
+            shown = stand_in_git.shown(workspace)
+            own += self._steer_git(request, shown, yards, env)
+        else:
+            shown = stand_in_git.shown(workspace, always=True)
+        if shown:
             private.append(workspace.repository.common / "objects")
             readable.append(shown.objects)
-            if root == workspace.root:
-                own += self._stand_in_for_git(request, shown, yards, env)
         patterns = [f"^{pattern}(/|$)" for pattern in hiding.patterns(held_out=request.party == "coder")]
         rules += _rule("deny", _USE, "regex", patterns) + _rule("deny", _USE, "subpath", private)
         # Renaming a folder above a hidden file would carry it out from under its rule.
@@ -54,18 +70,25 @@ class Seatbelt(Advisory):
         rules += _rule("allow", "file-read-data", "subpath", readable) + _rule("allow", _USE, "subpath", own)
         return [self._program, "-p", "\n".join(rules)]
 
-    def _stand_in_for_git(
-        self, request: Request, shown: stand_in_git.Shown, yards: Yards, env: dict[str, str]
+    def _steer_git(
+        self, request: Request, shown: stand_in_git.Shown | None, yards: Yards, env: dict[str, str]
     ) -> list[Path]:
-        if request.party == "coder":
-            folder = yards.enter_context(self._coders_git.opened(shown, linked=True))
-        else:
-            folder = yards.folder()
-            stand_in_git.build(self.workspace, shown, folder, linked=True)
-        shims = yards.folder()
-        git_shim(shims, self.workspace.root, folder)
+        """Have git pass over the files that it cannot read, and use the stand-in. Gives the folders that it needs."""
+        workspace, shims = self.workspace, yards.folder()
+        folders, options = [shims], ["-c", f"core.excludesFile={shims / 'ignore'}"]
+        hidden = (f"/{glob_escaped(name)}" for name in workspace.hiding.relative(workspace.hiding.present()))
+        (shims / "ignore").write_bytes(git.joined([*workspace.own_ignore_rules(), *hidden], "\n"))
+        if shown and request.party == "coder":
+            folders.append(yards.enter_context(self._coders_git.opened(shown, linked=True)))
+        elif shown:
+            folders.append(yards.folder())
+            stand_in_git.build(workspace, shown, folders[1], linked=True)
+        options += [f"--git-dir={folders[1]}", f"--work-tree={workspace.root}"] if shown else []
+        words = {"root": [str(workspace.root)], "git": [git.program()], "options": options}
+        (shims / "git").write_text(_SHIM.format_map({name: shlex.join(each) for name, each in words.items()}))
+        (shims / "git").chmod(0o755)
         env["PATH"] = f"{shims}{os.pathsep}{env.get('PATH', os.defpath)}"
-        return [folder, shims]
+        return folders
 
 
 def _rule(action: str, operations: str, kind: str, targets: Iterable[Path | str]) -> list[str]:

@@ -120,7 +120,9 @@ class Index:
     def _status(self, indexed: str, *, strict: bool = False) -> tuple[list[str], list[str]] | None:
         """What differs from the index, and what is ignored, in one pass."""
         # With HEAD at the index's own tree, git has nothing to compare on that side.
-        replace(self._objects.folder / "HEAD", self._objects.commit(indexed, (), "The index") + "\n")
+        head = self._objects.commit(indexed, (), "The index") + "\n"
+        if text_of(self._objects.folder / "HEAD") != head:
+            replace(self._objects.folder / "HEAD", head)
         self._file("index.lock").unlink(missing_ok=True)
         # git would look into a submodule by running there, under that repository's own settings.
         status = (

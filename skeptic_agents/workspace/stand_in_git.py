@@ -104,8 +104,7 @@ def _make(workspace: Workspace, files: Path, refs: str, on_disk: list[str], cont
     hidden = {name: blob for name, blob in staged.items() if workspace.is_hidden(name)}
     known = git("cat-file", "--batch-check", stdin=joined(on_disk, "\n")).decode().splitlines()
     secret = {*hidden.values(), *(line.split()[0] for line in known if not line.endswith("missing"))}
-    needed = contents is None or secret or workspace.hidden_in_history("--all", "--reflog")
-    if not (needed or _has_lost_draft(workspace, contents or [])):
+    if not (secret or contents is None or _held_once(workspace, files.parent, contents)):
         return ""
     entries = _entries(workspace)
     visible = {blob for name, blob in entries.items() if name not in hidden}
@@ -122,12 +121,29 @@ def _entries(workspace: Workspace, *pathspecs: str) -> dict[str, str]:
     return {entry.split("\t", 1)[1]: entry.split(" ", 2)[1] for entry in listed}
 
 
-def _has_lost_draft(workspace: Workspace, contents: list[bytes]) -> bool:
+def _held_once(workspace: Workspace, home: Path, contents: list[bytes]) -> bool:
+    """Whether git holds an earlier version. What was searched in vain is not searched again."""
+    searched, key = home / "searched", _digest(workspace.hiding.paths, contents)
+    last = text_of(searched).split()
+    since, skipped = (float(last[1]), last[2:]) if last[:1] == [key] else (0.0, [])
+    now, head = time.time() - 2, workspace.repository.head()
+    revisions = ("--all", "--reflog", "--ignore-missing", *(f"^{commit}" for commit in skipped))
+    if workspace.hidden_in_history(*revisions) or _has_lost_draft(workspace, contents, since):
+        return True
+    replace(searched, f"{key} {now} {head[0] if head else ''}")
+    return False
+
+
+def _has_lost_draft(workspace: Workspace, contents: list[bytes], since: float) -> bool:
     """A version that was staged and unstaged has no name in git, but `git fsck` finds it. We know it by its lines."""
     drafts = [lines for content in contents if (lines := _long_lines(content))]
-    for file in (workspace.repository.common / "objects").glob("??/*") if drafts else ():
-        with contextlib.suppress(OSError, zlib.error), open(file, "rb") as stored:
-            start = zlib.decompressobj().decompress(stored.read(8192), 1 << 15)
+    folders = (each for each in (workspace.repository.common / "objects").glob("??") if each.stat().st_mtime >= since)
+    for file in (f"{folder}/{name}" for folder in folders for name in listing(folder)) if drafts else ():
+        with contextlib.suppress(OSError, zlib.error):
+            if os.stat(file).st_ctime < since or not os.path.isfile(file):
+                continue
+            with open(file, "rb") as stored:
+                start = zlib.decompressobj().decompress(stored.read(8192), 1 << 15)
             lines = _long_lines(start.partition(b"\0")[2]) if start.startswith(b"blob ") else set()
             if lines and any(2 * len(lines & draft) > len(lines) and 3 * len(lines) > len(draft) for draft in drafts):
                 return True
@@ -184,11 +200,7 @@ def _pack(workspace: Workspace, objects: Path, commits: list[str], secret: set[s
     for name in blanked:
         write_loose(objects, name, "blob", b"")
     wanted = [*names, *(name for name, kind in kinds.items() if kind == "blob")]
-    if wanted := [name for name in wanted if name not in blanked]:
-        # Through our own store: git drafts a pack inside the repository that it runs in.
-        workspace.objects.git(
-            "pack-objects", "-q", "--window=0", str(objects / "pack/pack"), stdin=joined(wanted, "\n")
-        )
+    workspace.objects.copy([name for name in wanted if name not in blanked], objects)
     replace(objects / "commits", joined({*done, *new}, "\n"))
 
 

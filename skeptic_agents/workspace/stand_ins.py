@@ -5,6 +5,8 @@ run left behind.
 """
 
 import contextlib
+import errno
+import filecmp
 import json
 import os
 import re
@@ -14,7 +16,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from skeptic_agents import process
@@ -37,6 +39,8 @@ class _Manifest:
     """For each copied path, how the copy and the original stood when they were last alike."""
     made: bool = False
     """The folder was made only to have something to mount on."""
+    stuck: str = ""
+    """Why something could not be carried back last time."""
 
 
 def fill(copy: Path, folder: Path, hiding: Hiding, mounted: Sequence[Path]) -> list[str]:
@@ -94,7 +98,7 @@ def carried(
         manifest = _Manifest(str(folder), f"({'|'.join(hiding.patterns())})(/|$)", bound, {}, made)
         for name, about, _ in _walk(home / "files", manifest):
             manifest.stamps[name] = _stamp(about), _stamp_at(folder / name)
-        replace(home / "manifest", json.dumps(asdict(manifest)))
+        replace(home / "manifest", json.dumps(vars(manifest)))
         stack.enter_context(_guarded(state))
         stack.callback(lambda: notes.extend(_finish(home)))
         stack.enter_context(_carrying(home))
@@ -166,6 +170,11 @@ def _finish(home: Path) -> list[str]:
     with locked(home.parent):
         manifest = _carry(home)
         notes = text_of(home / "notes").splitlines()
+        if manifest and manifest.stuck:
+            kept = home.parent.with_name("not-carried-back") / home.name
+            kept.parent.mkdir(exist_ok=True)
+            home.rename(kept)
+            notes.append(f"Some of the coder's files could not be put in place ({manifest.stuck}). They are in {kept}.")
         remove(home)
     if manifest and manifest.made:
         with contextlib.suppress(OSError):
@@ -186,22 +195,25 @@ def _carry(home: Path) -> _Manifest | None:
         if (name in now or _is_gone(home / "files" / name)) and stamps.pop(name)[1] == _stamp_at(folder / name):
             with contextlib.suppress(OSError):
                 os.rmdir(folder / name) if stat.S_ISDIR(_stamp_at(folder / name)[0]) else os.unlink(folder / name)
-    try:
-        for name, about, parent in _walk(home / "files", manifest):
-            before, original = stamps.get(name, ([], [0]))
+    manifest.stuck = ""
+    for name, about, parent in _walk(home / "files", manifest):
+        before, original = stamps.get(name, ([], [0]))
+        try:
+            if stat.S_ISDIR(about.st_mode):
+                os.close(os.open(os.path.basename(name), os.O_RDONLY | os.O_DIRECTORY, dir_fd=parent))
             if before != _stamp(about):
-                real = _put(parent, about, folder / name, original, home / "notes")
-                stamps[name] = _stamp(about), real
-    finally:
-        if (text := json.dumps(asdict(manifest))) != stored:
-            replace(home / "manifest", text)
+                stamps[name] = _stamp(about), _put(parent, about, folder / name, original, home / "notes")
+        except OSError as error:
+            manifest.stuck = f"{name}: {error.strerror}"
+    if (text := json.dumps(vars(manifest))) != stored:
+        replace(home / "manifest", text)
     return manifest
 
 
 def _put(parent: int, about: os.stat_result, real: Path, expected: _Stamp, notes: Path) -> _Stamp:
     """Carry one entry back. If the person changed the original meanwhile, both versions are kept."""
     if os.path.realpath(real.parent) != str(real.parent):
-        return expected
+        raise OSError(errno.ELOOP, "its folder has become a link")
     if stat.S_ISDIR(about.st_mode):
         if not os.path.lexists(real):
             real.mkdir(parents=True)
@@ -221,6 +233,8 @@ def _put(parent: int, about: os.stat_result, real: Path, expected: _Stamp, notes
         if _stamp_at(real) in (expected, [0]):
             draft.replace(real)
             return _stamp_at(real)
+        if real.is_file() and draft.is_file() and not draft.is_symlink() and filecmp.cmp(draft, real, shallow=False):
+            return _stamp_at(real)  # Carried already, by a run that was killed before it could say so.
         draft.replace(f"{real}.coder")
     except FileNotFoundError:
         return expected

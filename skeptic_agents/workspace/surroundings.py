@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from skeptic_agents import paths
 from skeptic_agents.workspace import git
 from skeptic_agents.workspace.hiding import listing
 from skeptic_agents.workspace.project import Workspace
@@ -63,7 +64,7 @@ def logins() -> list[Path]:
 def private_folders(workspace: Workspace) -> list[Path]:
     """Stored runs, editors' own histories, and the objects of another repository that holds a hidden file."""
     hiding = workspace.hiding
-    usual = ("~/.local/state/skeptic", "~/Library/Application Support/skeptic")
+    usual = ("~/.local/state/skeptic", "~/Library/Application Support/skeptic", paths.spare_home())
     names = [str(hiding.state), *usual, *(f"~/{name}" for name in _EDITORS)]
     if prefix := os.environ.get("PYTHONPYCACHEPREFIX"):
         names += [f"{prefix}/{folder}" for folder in hiding.held_out]

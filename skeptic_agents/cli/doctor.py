@@ -1,0 +1,170 @@
+"""`skeptic doctor`"""
+
+import contextlib
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
+
+import typer
+
+from skeptic_agents import paths
+from skeptic_agents.cli import options
+from skeptic_agents.cli.display import printable
+from skeptic_agents.errors import SkepticError
+from skeptic_agents.masking import mask
+
+if TYPE_CHECKING:
+    from skeptic_agents.verification.context import Context
+
+Ping = Annotated[
+    list[str] | None,
+    typer.Option("--ping", metavar="AGENT", help="Send this agent one short question; repeatable. It may cost money."),
+]
+
+
+class _Row(NamedTuple):
+    name: str
+    state: Literal["ok", "absent", "warning", "problem"]
+    detail: str
+
+
+def doctor(ping: Ping = None, json: options.Json = None) -> int:
+    """Check the set-up: git, the sandbox and each agent. Nothing is sent to a model without --ping.
+
+    Exits 1 on a problem that would stop a run. An agent that is absent, or a sandbox that is only advisory, is not one.
+    """
+    from skeptic_agents import hosts, sessions
+    from skeptic_agents.models.spec import parse_agent
+
+    for agent in ping or ():
+        parse_agent(agent)
+    rows: list[_Row] = []
+    with contextlib.ExitStack() as stack:
+        context = None
+        with _reporting("git", rows):
+            context = stack.enter_context(_project(rows))
+        if context:
+            with _reporting("sandbox", rows):
+                rows.extend(_sandbox(context))
+        rows += [_Row(each.name, "ok" if each.ready else "absent", each.detail) for each in sessions.readiness()]
+        if context:
+            _named_agents(context, rows)
+            with _reporting("hooks", rows):
+                rows += [_Row(e.name, "ok" if e.ready else "problem", e.detail) for e in hosts.health(context.root)]
+            for agent in ping or ():
+                with _reporting(f"ping {agent}", rows):
+                    rows.append(_ping(agent, context))
+    _show([row._replace(detail=mask(row.detail)) for row in rows], as_json=bool(json))
+    return int(any(row.state == "problem" for row in rows))
+
+
+@contextlib.contextmanager
+def _reporting(name: str, rows: list[_Row]) -> Iterator[None]:
+    """One thing that is broken must not hide the state of the others."""
+    try:
+        yield
+    except (SkepticError, OSError) as error:
+        rows.append(_Row(name, "problem", str(error)))
+
+
+@contextlib.contextmanager
+def _project(rows: list[_Row]) -> Iterator["Context"]:
+    """The project here; or, failing that, a throw-away one in which to try the sandbox."""
+    from skeptic_agents.settings import Settings
+    from skeptic_agents.verification.context import Context, open_project
+    from skeptic_agents.workspace import Workspace, find_root
+    from skeptic_agents.workspace.git import Git
+    from skeptic_agents.workspace.yards import remove
+
+    rows.append(_Row("git", "ok", Git(Path("/"), {}).line("version")))
+    context = None
+    try:
+        root = find_root(Path.cwd())
+    except SkepticError as error:
+        rows.append(_Row("project", "absent", str(error)))
+    else:
+        with _reporting("settings", rows):
+            context = open_project(root, {})
+    if context:
+        rows += [_Row("project", "ok", str(context.root)), _criteria(context)]
+        yield context
+        return
+    with tempfile.TemporaryDirectory(prefix="skeptic-doctor-") as folder:
+        root = Path(folder).resolve()
+        Git(root, {})("init", "-q")
+        (root / paths.CRITERIA).parent.mkdir()
+        (root / paths.CRITERIA).write_text("A canary for the sandbox to hide.\n")
+        try:
+            yield Context(root, Settings(), Workspace(root))
+        finally:
+            remove(paths.project_state(root))
+
+
+def _criteria(context: "Context") -> _Row:
+    try:
+        criteria = context.criteria()
+    except SkepticError as error:
+        return _Row("criteria", "absent", str(error))
+    if any(problem.severity == "error" for problem in criteria.problems):
+        return _Row("criteria", "problem", "Some cannot be run as written. `skeptic lint` says which, and why.")
+    return _Row("criteria", "ok", f"{len(criteria.active)} to check")
+
+
+def _sandbox(context: "Context") -> Iterator[_Row]:
+    from skeptic_agents.workspace import choose_sandbox, prove
+
+    workspace, settings = context.workspace, context.settings
+    workspace.snapshot()
+    yield _Row("stored runs", "ok", paths.state_home())
+    sandbox = choose_sandbox(workspace, settings)
+    proofs = [prove(sandbox, workspace, settings, coder=True)]
+    if proofs[0].isolation == "enforced":
+        proofs.append(prove(sandbox, workspace, settings, coder=False))
+    warnings = [warning for proof in proofs for warning in proof.warnings]
+    if proofs[-1].isolation == "enforced":
+        yield _Row("sandbox", "ok", f"{sandbox.name}, enforced: neither the coder nor the checks could read a canary")
+    elif settings.isolation == "advisory":
+        yield _Row("sandbox", "warning", "advisory, as set: the coder can read the criteria. Set isolation to auto.")
+    yield from (_Row("sandbox", "warning", warning) for warning in warnings)
+    with sandbox.checks():
+        if sandbox.overlay:
+            yield _Row("checks", "ok", "in an overlay, so what they write is thrown away")
+        else:
+            why = [note for note in sandbox.notes if "in place" in note] or ["in place, so what they write stays"]
+            yield _Row("checks", "warning", why[0])
+
+
+def _named_agents(context: "Context", rows: list[_Row]) -> None:
+    """The agents that the settings name must be usable."""
+    from skeptic_agents import sessions
+
+    settings = context.settings
+    for role, make in (("coder", sessions.make_coder), ("skeptic", sessions.make_skeptic)):
+        if agent := getattr(settings, role):
+            with _reporting(role, rows):
+                make(agent, settings)
+                rows.append(_Row(role, "ok", agent))
+
+
+def _ping(agent: str, context: "Context") -> _Row:
+    from skeptic_agents import spend, texts
+    from skeptic_agents.sessions.asking import make_asker
+    from skeptic_agents.workspace import choose_sandbox
+
+    asker, meter = make_asker(agent, context.settings, "doctor"), spend.Meter(context.settings)
+    question = texts.render("doctor/ping")
+    with choose_sandbox(context.workspace, context.settings).checks() as view:
+        asker.ask(question, question, meter, view)
+    return _Row(f"ping {agent}", "ok", f"{asker.model or 'it'} answered, for {spend.tokens(meter.usage):,} tokens")
+
+
+def _show(rows: list[_Row], *, as_json: bool) -> None:
+    if as_json:
+        import json
+
+        print(json.dumps({"checks": [row._asdict() for row in rows]}, indent=2))
+        return
+    width = min(16, max(len(row.name) for row in rows))
+    for row in rows:
+        print(printable(f"{row.state:<8} {row.name:<{width}}  {row.detail}"))
