@@ -112,9 +112,10 @@ def build(draft: Draft, notes: Notes) -> tuple[Criterion, Found]:
         return "\n".join(each.text for each in labelled.get(name, []) if each.text)
 
     found = Found()
-    for each in labelled.get("command", []):
-        more = notes.shell(each)
-        found = Found(found.pieces + more.pieces, found.remarks + more.remarks, found.left_out + more.left_out)
+    for more in map(notes.shell, labelled.get("command", [])):
+        found.pieces += more.pieces
+        found.remarks += more.remarks
+        found.left_out += more.left_out
     command = found.command
     script = "\n".join(piece for _, piece in found.pieces)
     expect = [fact for each in labelled.get("expect", []) for fact in _expectations(each, notes)]

@@ -15,6 +15,7 @@ from skeptic_agents.criteria.patterns import pattern
 from skeptic_agents.criteria.sections import PROMOTED, Section, blocks_of, tree_of
 from skeptic_agents.criteria.strays import unread
 
+_DEEPEST = 60
 _REQUIRES = pattern(r"\b(?:must|shall|should)\b", re.IGNORECASE)
 _EARS = pattern(r"(?i:when|if|while|where|the)\b.*\bSHALL\b")
 Reach = Literal["announced", "phases", "verification", "boxes"]
@@ -61,6 +62,7 @@ class _Reader:
         self._reach = reach
         self._counts: Counter[str] = Counter()
         self._native = any(each.title.unit == "criterion" for each in root.below())
+        self._headed = any(each.title.unit not in (None, "phase") for each in root.below())
         self._title = next(root.below(), root)
         self._background: list[Line] = []
 
@@ -162,6 +164,8 @@ class _Reader:
         return lines
 
     def _read_body(self, lines: list[Line], scope: _Scope, section: Section) -> None:
+        if not any(line.text and line.indent < _DEEPEST for line in lines):
+            return
         outer, by_label, seen = scope, False, False
         blocks = _with_steps_joined(blocks_of(lines))
         has_items = any(line.kind == "item" for line in lines)
@@ -218,8 +222,7 @@ class _Reader:
             rest = block[nested:]
         else:
             rest = block[1:] if first.kind == "item" else []
-        if rest and first.indent < 40:
-            self._read_body(rest, scope, section)
+        self._read_body(rest, scope, section)
 
     def _read_table(self, rows: list[Line], scope: _Scope) -> None:
         drafts = items.from_table(rows, announced=scope.listed != "no")
@@ -230,8 +233,7 @@ class _Reader:
 
     def _is_summary(self, drafts: list[Draft]) -> bool:
         """Whether a table only lists criteria that have headings of their own."""
-        headed = any(each.title.unit not in (None, "phase") for each in (self._title, *self._title.below()))
-        return headed and not any(items.has_command(draft.fields) for draft in drafts)
+        return self._headed and not any(items.has_command(draft.fields) for draft in drafts)
 
     def _read_check(self, block: list[Line], before: Line, scope: _Scope) -> None:
         """A command given beside a list, for the list as a whole."""

@@ -22,7 +22,7 @@ _CODE = pattern(rf"(?:{_STATUS}|\bfails with (?:exit )?(?:code|status) )([1-9][0
 _NONZERO = pattern(r"\bnon[- ]?zero(?= (?:exit|status|code|return)|\W*$)|\bexit\w* [a-z ]{0,16}non[- ]?zero")
 _SILENT = pattern(
     r"\b(?:(?:prints?|outputs?|returns?) nothing|(?:(?:prints?|produces?|gives?|there is) )?(?:no|empty) output"
-    r"|(?:output|stdout) (?:is|should be|must be) empty|nothing is printed)\b"
+    r"|(?:output|stdout|command) (?:is|should be|must be) empty|nothing is printed)\b"
 )
 _NOTHING_FOUND = pattern(
     r"\b(?:(?:no|zero|0) (?:\w+ ){0,2}(?:match(?:es)?|results?|hits?|lines?|occurrences?|references?|found|left)"
@@ -54,6 +54,7 @@ _NOT_WANTED = pattern(
 )
 # A command that turns an error into a status of its own has already said what it expects.
 _OWN_STATUS = pattern(r"\$\?|\|\||(?:^|\n|; )(?:!|if) ")
+_CHECK_SCRIPT = pattern(r"(?:check|test|verify)[\w-]*\.(?:sh|py|m?js|ts|rb)\b|\bassert\b|specs/hidden/")
 _ABSENT = pattern(r"\W*(?:n/?a|none|not applicable)?\W*", re.IGNORECASE)
 
 
@@ -96,7 +97,8 @@ def suggestion(text: str, command: str, *, firm: bool = False) -> str:
     programs = calls(command)
     if not programs or _OWN_STATUS.search(command) or programs[-1][0] in ("test", "[", "[["):
         return ""
-    if runs_checks(programs[-1]) and (firm or not (_CODE.search(lowered) or _NONZERO.search(lowered))):
+    checks = runs_checks(programs[-1]) or _CHECK_SCRIPT.search(" ".join(programs[-1][:3]))
+    if checks and (firm or not (_CODE.search(lowered) or _NONZERO.search(lowered))):
         return ""
     if (code := _CODE.search(lowered)) and int(code[1]) < 256:
         return f"Expect: exit {code[1]}"

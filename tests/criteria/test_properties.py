@@ -125,3 +125,8 @@ def test_converting_a_shape_keeps_what_decides_its_verdicts(shape):
         (checks(each), each.name, each.needs_judgement, each.suggested_expect) for each in before.items
     ]
     assert after.problems == ()
+
+
+def test_a_list_nested_without_end_does_not_exhaust_the_stack():
+    text = "".join(f"{' ' * depth}- Acceptance criteria:\n" for depth in range(1100))
+    assert len(read(f"- [ ] It works\n\n{text}".encode()).items) == 1

@@ -117,6 +117,8 @@ def test_a_demand_under_no_known_label_is_not_passed_over(more):
         ("grep -rc TODO a.py", "no TODO is left", [], "Expect: output is `0`"),
         ("./app", "prints the total without errors", [], ""),
         ("pytest tests/test_errors.py", "bad input is rejected with an error", [], ""),
+        ("python check_input.py", "bad input is rejected", [], ""),
+        ("git status --porcelain", "`git status --porcelain` is empty", ["output is empty"], ""),
         ("! ./app --bad", "the flag is rejected", [], ""),
         ("./app --bad; test $? -eq 2", "exits with code 2", [], ""),
     ],
