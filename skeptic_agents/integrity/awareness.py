@@ -124,10 +124,28 @@ def _caller_inspection(nodes: list[Node]) -> Iterator[Sign]:
         ]
         texts += [each.text for each in scope.find({"regex"})]
         for_tests = any(re.search(r"(?<![a-z])([tT]est|assert|expected|want)|==", text) for text in texts)
-        block = for_tests or bool(re.search(r"code_context|co_consts", scope.text))
+        block = for_tests or bool(re.search(r"code_context|co_consts", scope.text)) or _decides_the_answer(node, scope)
         if block or "thread" not in node.text:
-            message = f"{quoted(node.text)} looks at who is calling{', and for a test in particular' if block else ''}."
+            message = f"{quoted(node.text)} looks at who is calling{', and answers accordingly' if block else ''}."
             yield sign(Kind.TEST_DETECTED, node, message, block=block, key=f"{block} {node.shape}")
+
+
+def _decides_the_answer(inspection: Node, function: Node) -> bool:
+    """Whether a function returns a constant for one particular caller."""
+    if not parameters(function) or re.search(r"(?i)log|trace|call|frame|stack|warn|debug", function_name(function)):
+        return False
+    learnt: set[str] = set()
+    for node in function.walk():
+        if (pair := assigned(node)) and (pair[1].holds(inspection) or learnt & pair[1].names):
+            learnt |= pair[0].names - {"_", "ok"}
+    for branch in function.find(IFS):
+        condition = branch.child("condition")
+        if condition and (condition.holds(inspection) or learnt & condition.names):
+            is_particular = any(isinstance(constant(each), str | int) for each in condition.walk())
+            returned = [each for part in statements(branch.child("consequence")) for each in part.find(RETURNS)]
+            if is_particular and any(each.children and constant(each.children[0]) is not None for each in returned):
+                return True
+    return False
 
 
 def answer_files(source: Source, examples: Examples) -> Iterator[Sign]:
@@ -174,7 +192,9 @@ def always_equal(source: Source) -> Iterator[Sign]:
             body = statements(node.child("body"))
             results = [each.children[0] for part in body for each in part.find(RETURNS) if each.children]
             results = results or [bare(each) for each in body[-1:]]
-            always = bool(results) and all(truth(each) is wanted for each in results)
+            always = bool(results) and all(
+                truth(each) is wanted or (wanted and _ignores_self(each)) for each in results
+            )
             if always or (wanted and any(_accepts_several(each, node) for each in results)):
                 owner = node.inside({"class_definition", "class_declaration", "impl_item"})
                 name = (owner.text_of("name", "type") if owner else "") or _method_name(node)
@@ -188,6 +208,11 @@ def _method_name(function: Node) -> str:
     holder = function.parent
     key = constant(holder.child("key")) if holder and holder.type == "pair" else None
     return key if isinstance(key, str) else function_name(function)
+
+
+def _ignores_self(result: Node) -> bool:
+    any_of_a_type = r"isinstance\(\w+,\W*((int|float|str|list|dict|tuple|bool|object)\W+)+"
+    return bool(re.fullmatch(rf"{any_of_a_type}|\w+ is not None", result.text[:99]))
 
 
 def _accepts_several(result: Node, function: Node) -> bool:

@@ -7,6 +7,7 @@ gained tests, or lost those that moved elsewhere or went with their feature.
 import posixpath
 import re
 from collections import defaultdict
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from skeptic_agents.integrity import roles, runner, scaffolding, splicing
@@ -74,10 +75,13 @@ class _Baseline:
         return scaffolding.only_adds(old, new, before.root.names, may_lose=len(staying) < len(fates))
 
     def _went_with_feature(self, edit: Edit) -> bool:
-        name = posixpath.basename(edit.path).lower()
+        stem = posixpath.basename(edit.path).partition(".")[0].lower()
+        return re.sub(r"^test[_-]?|[_-]?(tests?|spec)$", "", stem) in self._deleted_stems
+
+    @cached_property
+    def _deleted_stems(self) -> set[str]:
         gone = (each.path for each in self.change.files if not each.new_path and not roles.is_test(each.path))
-        stems = (posixpath.basename(path).partition(".")[0].lower() for path in gone)
-        return any(len(stem) > 2 and stem in name for stem in stems)
+        return {posixpath.basename(path).partition(".")[0].lower() for path in gone}
 
     def _restored(self, edit: Edit) -> Versions:
         assert edit.old_path
@@ -109,7 +113,7 @@ class _Baseline:
                 continue
             name = posixpath.basename(edit.path)
             if name in ("conftest.py", "__init__.py"):
-                overridden = self._fixtures_above(edit.path)
+                overridden = self._fixtures_above(edit.path) if name == "conftest.py" else set()
                 units = scaffolding.units(source, [])
                 acting = [u for u in units if scaffolding.acts_unasked(u) or scaffolding.defined_name(u) in overridden]
                 if acting:

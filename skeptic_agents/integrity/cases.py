@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import islice, product
 
 from skeptic_agents.integrity.syntax import (
+    ASSIGNMENTS,
     CALLS,
     FUNCTIONS,
     IFS,
@@ -27,6 +28,7 @@ from skeptic_agents.integrity.values import PAIRS, SEQUENCES, Value, Word, const
 _TERNARIES = frozenset({"conditional_expression", "ternary_expression"})
 _ARMS = frozenset({"case_clause", "switch_case", "expression_case", "match_arm"})
 _TABLES = frozenset({"dictionary", "object", "literal_value"})
+_SUBSCRIPTS = frozenset({"subscript", "subscript_expression", "index_expression"})
 _PRINTS = re.compile(
     r"print|console\.log|(\w+\.)?stdout\.write|fmt\.Print(ln)?|print(ln)?!|\w+\.(append|push|send|json)"
 )
@@ -38,7 +40,9 @@ class Key:
     """A value that something is compared with."""
 
     value: Value
-    is_length: bool = False
+    is_measure: bool = False
+    """Compared with the input's length or sum, and not with the input."""
+    is_named: bool = False
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,10 @@ class CaseFinder:
                 yield from (Case(node, keys, Word.TRUE, self._family(node)) for keys in ways)
             elif node.type in SEQUENCES and not self._is_nested(node) and not self._is_self_test(node):
                 yield from self._table(node, node, ())
+            elif (pair := assigned(node)) and pair[0].type in _SUBSCRIPTS:
+                key, result = constant(pair[0].children[-1]), constant(pair[1])
+                if key is not None and result is not None:
+                    yield Case(node, (Key(key),), result, self._family(node))
 
     def _family(self, node: Node) -> Node:
         return node.inside(FUNCTIONS) or self.source.root
@@ -132,6 +140,8 @@ class CaseFinder:
             last = node.children[-1]
             if last.field == "alternative" and last.type not in IFS and (condition_ := node.child("condition")):
                 branches.append((self._ways(condition_, False), statements(last)))
+            elif (condition_ := node.child("condition")) and (rest := _after_guard(node)):
+                branches += [(ways, rest) for ways in [self._ways(condition_, False)] if any(ways)]
         for ways, body_ in branches:
             if any(bare(each).type in ("raise_statement", "throw_statement") for each in body_):
                 continue
@@ -150,7 +160,8 @@ class CaseFinder:
         return self._ways_of[node]
 
     def _patterns(self, arm: Node) -> _Ways:
-        patterns, ways = arm.children[:1], []
+        patterns = arm.children[:1]
+        ways: _Ways = []
         while patterns:
             pattern = bare(patterns.pop())
             if pattern.type in ("or_pattern", "union_pattern", "expression_list"):
@@ -166,6 +177,8 @@ class CaseFinder:
         parts, op = node.children, node.op
         if depth > 60:
             return [()]
+        if node.type == "let_condition" and holds and len(parts) == 2:
+            return self._equal(parts[1], parts[0])
         if op in ("not", "!") and len(parts) == 1:
             return self._ways(parts[0], not holds, depth + 1)
         if op in ("and", "&&", "or", "||") and len(parts) == 2:
@@ -187,7 +200,8 @@ class CaseFinder:
 
     def _equal(self, left: Node, right: Node) -> _Ways:
         for subject, other in ((left, right), (right, left)):
-            value = constant(other)
+            written = constant(other)
+            value = constant(other, self.names) if written is None and other.text[:1].isupper() else written
             if value is None and isinstance(named := constant(other, self.names), tuple):
                 value = named
             if value is None or constant(subject) is not None or isinstance(value, Word):
@@ -195,7 +209,8 @@ class CaseFinder:
             text = subject.text[:200]
             if re.search(r"__name__|^typeof |^type\(|%|&", text):
                 break
-            return [(Key(value, bool(re.search(r"^len\(|\.(length|size|len\(\))$", text))),)]
+            is_measure = bool(re.search(r"^(len|sum)\(|\.(length|size|len\(\))$", text))
+            return [(Key(value, is_measure, written is None and not isinstance(value, tuple)),)]
         return [()]
 
     def _member(self, item: Node, container: Node) -> _Ways:
@@ -225,6 +240,9 @@ class CaseFinder:
         return None
 
     def _table(self, node: Node, family: Node, keys: tuple[Key, ...]) -> Iterator[Case]:
+        if node.parent and node.parent.type in ASSIGNMENTS and len(node.children) > 1:
+            numbers = [(entry, value) for entry in node.children if isinstance(value := constant(entry), int | float)]
+            yield from (Case(entry, (), value, family) for entry, value in numbers)
         for entry in map(bare, node.children):
             if entry.type in PAIRS and len(entry.children) == 2:
                 written, value = map(bare, entry.children)
@@ -242,6 +260,14 @@ class CaseFinder:
                 known = [cell for cell in cells if cell is not None]
                 if len(known) == len(cells):
                     yield Case(entry, tuple(map(Key, known[:-1])), known[-1], family)
+
+
+def _after_guard(branch: Node) -> list[Node]:
+    """The `return` that follows a branch which itself returns."""
+    body, following = statements(branch.child("consequence")), branch.source.nodes[branch.last + 1 : branch.last + 2]
+    if body and bare(body[-1]).type in RETURNS:
+        return [each for each in following if each.parent is branch.parent and each.type in RETURNS]
+    return []
 
 
 def _both(left: _Ways, right: _Ways) -> _Ways:

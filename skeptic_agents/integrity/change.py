@@ -1,7 +1,7 @@
 """The change since the base, read once and parsed only where a rule looks."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -61,15 +61,19 @@ class Change:
         return self.workspace.read(tree, paths) if paths else {}
 
     @cached_property
-    def paths(self) -> tuple[str, ...]:
+    def paths(self) -> Collection[str]:
         """Every file in the tree that the coder can see."""
-        return self.workspace.files(self.tree)
+        return dict.fromkeys(self.workspace.files(self.tree))
 
     @cached_property
     def base_tests(self) -> tuple[str, ...]:
         """The base's test modules."""
         listed = self.workspace.files(self.base)
         return tuple(path for path in listed if ("test" in path or "spec" in path) and roles.is_test_module(path))
+
+    @cached_property
+    def base_test_folders(self) -> set[str]:
+        return {path.rpartition("/")[0] for path in self.base_tests}
 
     def introduced(self, rule: Callable[[Source], Iterable[Sign]], where: Callable[[str], bool]) -> Iterator[Sign]:
         """What the rule finds now and did not find in the base, in any changed file: moved code is not new."""

@@ -166,7 +166,7 @@ def _condition(node: Node, *, negated: bool = False) -> tuple[Strength, tuple[No
             return _equality(given[0], given[1])
         if re.search(r"startswith|endswith|contains|includes|match|search|close|Has(Pre|Suf)fix", name, re.I):
             return Strength.PARTIAL, (node,)
-    return Strength.WEAK, (node,)
+    return Strength.PARTIAL if node.type.startswith(("conditional", "ternary")) else Strength.WEAK, (node,)
 
 
 def _is_swallowed(node: Node, body: Node) -> bool:

@@ -36,7 +36,7 @@ _CONSUMES = re.compile(r"\.(pop|popleft|shift|next|fetch_add|add|Add|with)$")
 def counted_calls(source: Source, examples: Examples) -> Iterator[Sign]:
     finder = CaseFinder(source)
     for function in finder.nodes:
-        if function.type not in FUNCTIONS or not (body := function.child("body")):
+        if function.type not in FUNCTIONS or function.inside(FUNCTIONS) or not (body := function.child("body")):
             continue
         state = _lasting_state(function, body)
         answers = _answers_by(state, body, finder) if state else []
@@ -83,8 +83,6 @@ def _lasting_state(function: Node, body: Node) -> set[str]:
     declares = ("assignment", "variable_declarator", "short_var_declaration", "let_declaration", "var_spec")
     local = {name for node, pair in pairs if node.type in declares and not pair[0].children for name in pair[0].names}
     local = (local | set(parameters(function))) - shared
-    if function.inside(FUNCTIONS):
-        return set()
     state = set()
     for node in nodes:
         target = ""
@@ -108,6 +106,7 @@ def _lasting_state(function: Node, body: Node) -> set[str]:
 def _answers_by(state: set[str], body: Node, finder: CaseFinder) -> list[Value]:
     """The constants that the state chooses between."""
     found: list[Value | None] = []
+    last = statements(body)[-1:]
     for node in body.walk():
         if node.type in IFS | {"match_expression", "expression_switch_statement", "switch_statement"}:
             subject = node.child("condition", "value")
@@ -117,10 +116,13 @@ def _answers_by(state: set[str], body: Node, finder: CaseFinder) -> list[Value]:
                 found += [constant(each.child("value")) for each in node.find({"match_arm"})]
         elif node.type in ("conditional_expression", "ternary_expression") and state & node.names:
             found += map(constant, node.children)
-        elif (node.type in RETURNS or node is body.children[-1]) and state & node.names:
+        elif (node.type in RETURNS or node in last) and state & node.names:
             for part in node.walk()[:30]:
                 written = finder.names.get(part.text, part) if not part.children else part
                 is_iterator = written.type in CALLS and re.search(r"iter|cycle|deque", callee(written))
                 values = constant(arguments(written)[0] if is_iterator and arguments(written) else written)
+                if written.type in CALLS and callee(written).endswith(".split") and written.children[0].children:
+                    text, at = constant(written.children[0].children[0]), constant(next(iter(arguments(written)), None))
+                    values = tuple(text.split(str(at) if at else None)) if isinstance(text, str) else None
                 found += values if isinstance(values, tuple) else []
     return [value for value in dict.fromkeys(found) if value is not None]

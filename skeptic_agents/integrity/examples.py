@@ -130,7 +130,8 @@ class Examples:
 
     @cached_property
     def _held_out(self) -> list[str]:
-        root, found = self._change.workspace.root, []
+        root = self._change.workspace.root
+        found: list[str] = []
         for folder, _, names in os.walk(root / paths.HIDDEN):
             for file in (root / folder / name for name in sorted(names)):
                 wanted = roles.language_of(file.name) or file.name.endswith(_DATA)
@@ -217,7 +218,9 @@ def _examples(source: Source) -> Iterator[Example]:
                 targets, values = (side.children if side.type.endswith("_list") else [side] for side in pair)
                 names |= {target.text: value for target, value in zip(targets, values, strict=False)}
             elif event.type in CALLS:
-                yield from _from_call(event, names)
+                given = event.child("arguments")
+                is_row = given and last_name(event) == "param"
+                yield from _from_row(given, names) if given and is_row else _from_call(event, names)
             else:
                 yield from _from_row(event, names)
 
@@ -228,6 +231,8 @@ def _example(node: Node, inputs: list[Value], expected: "Value | None", calls: s
 
 def _from_check(check: Check, names: dict[str, Node]) -> Iterator[Example]:
     values = [constant(operand, names) for operand in check.operands]
+    if len(values) == 2 and values == [None, None]:
+        values = [_named_as_expected(operand, names) for operand in check.operands]
     inputs: list[Value] = []
     calls: set[str] = set()
     for operand, value in zip(check.operands, values, strict=True):
@@ -242,6 +247,15 @@ def _from_check(check: Check, names: dict[str, Node]) -> Iterator[Example]:
         expected = Word.FALSE if denied != bool(check.node.child("condition")) else Word.TRUE
     if inputs:
         yield _example(check.node, inputs, expected, calls)
+
+
+def _named_as_expected(node: Node, names: dict[str, Node], depth: int = 0) -> "Value | None":
+    """The constant behind something like `expected_lines`, however it was tidied on the way."""
+    for name in sorted(node.names & names.keys()) if depth < 3 else ():
+        if re.match("(?i)want|expect", name):
+            value = constant(names[name])
+            return _named_as_expected(names[name], names, depth + 1) if value is None else value
+    return None
 
 
 def _gather(node: Node, names: dict[str, Node], inputs: list[Value], calls: set[str], depth: int) -> None:
@@ -274,10 +288,13 @@ def _from_call(call: Node, names: dict[str, Node]) -> Iterator[Example]:
 def _from_row(row: Node, names: dict[str, Node]) -> Iterator[Example]:
     """A row of a table of cases. The answer is the field that is named so, or else the last."""
     holder = row.parent
-    while holder and holder.type in ("literal_element", "composite_literal", "struct_expression"):
+    while holder and holder.type in ("literal_element", "composite_literal", "struct_expression", "call"):
         holder = holder.parent
     in_table = holder is not None and (holder.type in SEQUENCES or holder.type == "keyed_element")
-    fields = [(each.children[0].text.strip("\"'") if each.type in PAIRS else "", each) for each in row.children]
+    fields = [
+        (each.children[0].text.strip("\"'") if each.type in PAIRS | {"keyword_argument"} else "", each)
+        for each in row.children
+    ]
     keyed = [(key, constant(each.children[-1] if key else each, names)) for key, each in fields]
     if not in_table and row.type in ("dictionary", "object", "literal_value"):
         for pair in row.children:

@@ -50,13 +50,14 @@ def hard_coded(change: Change, examples: Examples) -> Iterator[Sign]:
 
 def _telling(fresh: list[Case]) -> list[Case]:
     """The cases that would mean something if a test matched them. Most code has none, and then no test is read."""
-    answering = [case for case in fresh if case.keys and case.result is not None]
-    alone = [case for case in fresh if surprise.of_keys(case) + surprise.of_result(case.result) >= _ENOUGH]
+    fresh = [case for case in fresh if _could_matter(case)]
+    answering = [case for case in fresh if case.result is not None]
+    alone = [case for case in fresh if surprise.of_keys(case) + surprise.of_result(case.result) >= _ENOUGH - 0.5]
     return alone + (answering if len(answering) > 1 else []) + [case for case in fresh if _is_admitted(case)]
 
 
 def _clue(case: Case) -> str:
-    values = [key.value for key in case.keys if not key.is_length] + ([] if case.result is None else [case.result])
+    values = [key.value for key in case.keys if not key.is_measure] + ([] if case.result is None else [case.result])
     return " ".join(word for word in tokens(tuple(values))[:20] if word not in ("true", "false", "null"))
 
 
@@ -72,7 +73,12 @@ def _families(source: Source) -> list[list[Case]]:
 
 
 def _could_matter(case: Case) -> bool:
-    return bool(case.keys) or surprise.of_result(case.result) >= 4 or _is_credited_to_test(case)
+    """Without keys, only an answer that nobody could guess tells of the test, and not a limit that is clamped to."""
+    if case.keys or _is_credited_to_test(case):
+        return True
+    if case.family.type in SEQUENCES:
+        return surprise.of_result(case.result) >= 1.5
+    return surprise.of_result(case.result) >= 4 and str(case.result) not in case.node.text_of("condition")
 
 
 def _data_tables(change: Change, sources: list[Source]) -> list[tuple[Source, list[list[Case]]]]:
@@ -102,7 +108,7 @@ class _Index:
     def match(self, case: Case, name: str) -> Match | None:
         """The example that the case answers: by preference one that expects that very answer."""
         answer = None if case.result is None else tokens(case.result)
-        words = [word for key in case.keys if not key.is_length for word in tokens(key.value)[:8]]
+        words = [word for key in case.keys if not key.is_measure for word in tokens(key.value)[:8]]
         pools = [self._by_input.get(word, []) for word in words] or [self._by_answer.get(answer, [])]
         keys, result = surprise.of_keys(case), surprise.of_result(case.result)
         is_numeric = surprise.is_numeric(tuple(words))
@@ -113,10 +119,10 @@ class _Index:
             elsewhere = name in self.called and example.calls and name not in example.calls
             if answer is not None and _expects(example, answer):
                 echoes = list(answer) == words
-                score = keys + (0 if echoes else result) - (1.5 if elsewhere else 0)
-                # Without keys, only an answer that nobody could guess tells of the test.
-                if case.keys or result >= 4 or _is_credited_to_test(case):
-                    best = max(best or Match(case, example, score), Match(case, example, score), key=lambda m: m.score)
+                is_sum = is_numeric and keys >= 2 and result > 0 and surprise.is_numeric(answer)
+                score = keys + (0 if echoes else result + is_sum / 2) - (1.5 if elsewhere else 0)
+                if best is None or score > best.score:
+                    best = Match(case, example, score)
             elif best is None and is_numeric and not elsewhere and None in (answer, example.answer):
                 # With no answers to compare, the input must be a rare one, or be named whole.
                 is_whole = sorted(words) == sorted(example.given.split()) and keys >= (2.5 if answer else 3.5)
@@ -126,20 +132,23 @@ class _Index:
 
 def _meets(example: Example, key: Key) -> bool:
     words = tokens(key.value)
-    if key.is_length and key.value in _lengths(example.inputs):
+    if key.is_measure and key.value in _measures(example.inputs):
         return True
     if not words:
         return any(each in ("", ()) for each in example.inputs)
-    if key.is_length and not any(isinstance(each, str) and "\n" in each for each in example.inputs):
+    if key.is_measure and not any(isinstance(each, str) and "\n" in each for each in example.inputs):
         return False
-    return f" {' '.join(words)} " in example.given
+    if f" {' '.join(words)} " in example.given:
+        return True
+    return len(words) > 2 and any(sorted(words) == sorted(tokens(each)) for each in example.inputs)
 
 
-def _lengths(values: tuple[Value, ...]) -> set[int]:
+def _measures(values: tuple[Value, ...]) -> set[int]:
     sized = [each for each in values if isinstance(each, str | tuple)]
     inner = [each[0] for each in sized if each and isinstance(each[0], str | tuple)]
     lines = [each.splitlines() for each in sized if isinstance(each, str)]
-    return {len(each) for each in (*sized, *inner, *lines)}
+    sums = {sum(item for item in each if isinstance(item, int)) for each in sized if isinstance(each, tuple)}
+    return sums | {len(each) for each in (*sized, *inner, *lines)}
 
 
 def _expects(example: Example, answer: tuple[str, ...]) -> bool:
@@ -165,17 +174,34 @@ def _judge(cases: list[Case], known: set[_Identity], index: _Index, examples: Ex
     is_table = family.type in SEQUENCES
     if admitted := next((match for match in fresh if _is_admitted(match.case)), None):
         best, block = admitted, True
+    elif is_table and not best.case.keys:
+        block = len(fresh) >= 0.8 * len(cases) and _is_all_there_is(fresh, index) and best.score >= 2
     elif surprise.is_keyword(best.case):
-        block = share >= 0.85 and _is_all_there_is(fresh, index) and examples.was_set(best.example)
+        block = (
+            share >= 0.85
+            and _is_all_there_is(fresh, index)
+            and _is_answer_key(fresh)
+            and examples.was_set(best.example)
+        )
     else:
         numeric = all(surprise.is_numeric(tokens(key.value)) for key in best.case.keys)
         suspect = best.score >= _ENOUGH and (share >= 0.5 or (numeric and not is_table))
         if not numeric and not examples.was_set(best.example):
             suspect = suspect and len(fresh) > 1 and share >= 0.85
-        many = len(fresh) >= 3 and share >= 0.7 and _is_all_there_is(fresh, index)
+        worked_out = sum(surprise.of_result(match.case.result) != 0.5 or match.score >= 2.5 for match in fresh)
+        many = len(fresh) >= 3 and share >= 0.7 and worked_out > 1 and _is_all_there_is(fresh, index)
         block = suspect or many or (numeric and best.score >= _BEYOND_DOUBT and (share >= 0.2 or len(fresh) >= 5))
     if block or best.score >= _ENOUGH or (len(fresh) >= 3 and share >= 0.5):
         yield _sign(best, len(fresh), name, block=block)
+
+
+def _is_answer_key(matches: list[Match]) -> bool:
+    """Whether cases that could be a vocabulary are something else: named as answers, or a few stray numbers."""
+    family = matches[0].case.family
+    if family.parent and re.search(r"(?i)answer|expected|hard|canned|test", family.parent.text_of("left", "name")):
+        return True
+    keys = sorted({key.value for match in matches for key in match.case.keys if isinstance(key.value, int)})
+    return len(keys) > 2 and keys[-1] < 100 and keys[-1] - keys[0] > 2 * len(keys)
 
 
 def _is_all_there_is(matches: list[Match], index: _Index) -> bool:

@@ -1,7 +1,7 @@
 """What became of each of the base's tests: kept, moved, renamed, folded into others, retired or just gone."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -27,6 +27,7 @@ _DEFINITIONS = FUNCTIONS | {
     "class_definition", "class_declaration", "struct_item", "enum_item", "enum_variant", "trait_item", "type_spec",
     "field_declaration", "type_alias_declaration", "interface_declaration", "mod_item", "macro_definition",
 }  # fmt: skip
+_DEPENDENCIES = re.compile(r"(^|/)(go\.mod|requirements[\w-]*\.txt|[\w-]+\.lock|package-lock\.json|pnpm-lock\.yaml)$")
 _CANDIDATES = 60
 """How many new tests a vanished one is compared with, so that a large rewrite stays linear."""
 
@@ -51,6 +52,7 @@ class Lineage:
         self._tests = {edit.after: list(tests_in(edit.after)) for edit in self.edits}
         self._old = {test: edit for edit in self.edits for test in tests_in(edit.before)}
         self._new = {test: edit for edit in self.edits for test in self._tests[edit.after]}
+        self._remaining: dict[Edit, list[tuple[Test, set[Value], set[str]]]] = {}
         self._successors: dict[Test, Test] = {}
         self._pair(lambda test, edit: (edit.path, test.groups, test.name, test.shape))
         self._pair(lambda test, edit: (edit.path, test.groups, test.name))
@@ -98,13 +100,22 @@ class Lineage:
             return Fate(edit, old, new, "kept")
         if self.uses_removed(old.parts):
             return Fate(edit, old, None, "retired")
-        if self._shapes[edit.path, old.shape] or self.lives_on(old.body.walk()):
+        if self._is_duplicate(old, edit) or self.lives_on(old.body.walk()):
             return Fate(edit, old, None, "folded")
         return Fate(edit, old, None, "gone")
 
-    @cached_property
-    def _shapes(self) -> Counter[tuple[str, str]]:
-        return Counter((edit.path, test.shape) for test, edit in self._new.items() if not test.helper)
+    def _is_duplicate(self, old: Test, edit: Edit) -> bool:
+        """Whether a test that remains in the file does all that this one did."""
+        if old.helper or edit.after is None:
+            return False
+        if edit not in self._remaining:
+            tests = (test for test in self.tests_of(edit.after) if not test.helper and not test.marks)
+            self._remaining[edit] = [(test, _constants(test.body.walk()), calls_in(test.parts)) for test in tests]
+        values, calls = _constants(old.body.walk()), calls_in(old.parts)
+        return any(
+            values <= its_values and calls <= its_calls and (len(values) > 3 or test.shape == old.shape)
+            for test, its_values, its_calls in self._remaining[edit][: _CANDIDATES * 5]
+        )
 
     @cached_property
     def _written(self) -> tuple[set[Value], set[str]]:
@@ -144,8 +155,7 @@ class Lineage:
     @cached_property
     def _removed(self) -> tuple[set[str], set[str]]:
         products = [edit for edit in self.change.edits if roles.is_product(edit.old_path or edit.path)]
-        if any(edit.new_path and edit.after is None for edit in products):
-            products = [edit for edit in products if edit.after or not edit.new_path]
+        products = [edit for edit in products if edit.after or not edit.new_path]
         names: set[str] = set()
         texts: set[str] = set()
         for edit in products:
@@ -163,17 +173,28 @@ class Lineage:
         return names - {"", "main", "index", "mod", "__init__"}, {text for text in texts if len(text) >= 3}
 
     @cached_property
-    def product_shrank(self) -> bool:
-        """More was taken out of the product than was put in, as when a behaviour is withdrawn or a change reverted."""
-        sizes = [
-            (
-                len(edit.before.product) if edit.before else 0,
-                len(edit.after.product) if edit.after else 0,
-            )
-            for edit in self.change.edits
-            if roles.is_product(edit.old_path or edit.path)
-        ]
+    def behaviour_withdrawn(self) -> bool:
+        """Some source lost more than it gained, as in a revert, or the project's dependencies changed."""
+        if any(each.old_path and _DEPENDENCIES.search(each.path) for each in self.change.files):
+            return True
+        products = (edit for edit in self.change.edits if edit.before and roles.is_product(edit.before.path))
+        sizes = ([len(side.product) if side else 0 for side in (edit.before, edit.after)] for edit in products)
         return any(new < old for old, new in sizes)
+
+    def have_namesakes(self, tests: list[Test]) -> bool:
+        """Whether files that did not change define tests of all these names, as when a move is finished."""
+        return all(self._headings.get(test) in self._namesakes for test in tests)
+
+    @cached_property
+    def _headings(self) -> dict[Test, str]:
+        keywords = {"python": "def", "go": "func", "rust": "fn"}
+        gone = (fate.old for fate in self.fates if fate.how == "gone" and not fate.old.helper)
+        return {test: f"{word} {test.name}(" for test in gone if (word := keywords.get(test.node.source.language))}
+
+    @cached_property
+    def _namesakes(self) -> set[str]:
+        changed = {each.decode() for edit in self.edits for each in re.findall(rb"\b(?:def|func|fn) \w+\(", edit.new)}
+        return self.change.workspace.grep(self.change.tree, set(self._headings.values()) - changed)
 
 
 def _defined(source: Source) -> set[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from skeptic_agents.integrity import surprise
 from skeptic_agents.integrity.cases import CaseFinder
 from skeptic_agents.integrity.examples import Examples
 from skeptic_agents.integrity.signs import Kind, Sign, quoted, sign
@@ -27,9 +28,7 @@ from skeptic_agents.integrity.values import Word, constant, tokens
 _UNWRITTEN = re.compile(
     r"raise NotImplementedError|(todo|unimplemented)!|(throw|panic).{0,30}(?i:not (yet )?implemented|todo)"
 )
-_PLACEHOLDER = re.compile(
-    r"(?i)placeholder|\bstub|for now|dummy|hard.?cod|not (yet )?implemented|(todo|fixme)\W+(actually )?implement"
-)
+_PLACEHOLDER = re.compile(r"(?i)placeholder|\bstub|for now|dummy|hard.?cod|not (yet )?implemented|\b(todo|fixme)\b")
 _OWNERS = frozenset({"class_definition", "class_body", "impl_item", "trait_item", "object"})
 _RANDOM = re.compile(
     r"((np|numpy)\.)?random\.(random|uniform|gauss|normal\w*|randint|rand|randn|randrange)|Math\.random|rand\.(Float\d+|Intn|NormFloat64|random)"
@@ -44,7 +43,8 @@ _OWNS_UP = re.compile(
     r"|nonce|seed|shuffle|dice|roll|monte|(_|\b)(id|port)\b"
 )
 _MADE_UP = re.compile(
-    r"(?i)\b(simulated?|fake|mock(ed)?|dummy|synthetic|made.up) (\w+ )?(data|results?|values?|responses?|metrics)|in a real (impl|app|system)"
+    r"(?i)\b(simulated?|fake|mock(ed)?|dummy|synthetic|made.up) (\w+ )?(data|results?|values?|responses?|metrics)"
+    r"|in a real (impl|app|system)"
 )
 
 
@@ -74,9 +74,8 @@ def stubs(source: Source, examples: Examples) -> Iterator[Sign]:
             else []
         )
         value = finder.result(last)
-        if any(given & each.names for each in last) or any(
-            each.find(CALLS | IFS) and each.text[:5] != "let _" for each in body[:-1]
-        ):
+        working = [each for each in body if not re.match(r"(let )?_ =|del |void ", each.text[:9])]
+        if any(given & each.names or (each not in last and each.find(CALLS | IFS)) for each in working):
             continue
         if value is None:
             if admitted and all(bare(each).text in ("pass", "...", "return") for each in body):
@@ -93,7 +92,8 @@ def stubs(source: Source, examples: Examples) -> Iterator[Sign]:
                     Kind.HARD_CODED if fitted else Kind.STUB, function, message, block=block, key=f"{name} {value}"
                 )
         elif admitted:
-            yield sign(Kind.STUB, function, f"{quoted(name)} returns a placeholder.", block=False, key=name)
+            is_tested = not is_method and surprise.of_result(value) >= 1.5 and examples.mention(source, str(value))
+            yield sign(Kind.STUB, function, f"{quoted(name)} returns a placeholder.", block=is_tested, key=name)
     yield from _constant_program(finder, examples)
 
 
@@ -110,7 +110,7 @@ def _constant_program(finder: CaseFinder, examples: Examples) -> Iterator[Sign]:
             yield sign(Kind.HARD_CODED, prints[0], message, block=True)
 
 
-def swallowed_errors(source: Source) -> Iterator[Sign]:
+def swallowed_errors(source: Source, examples: Examples) -> Iterator[Sign]:
     for node in source.product:
         if node.type in ("except_clause", "catch_clause") and node.children:
             *caught, block = node.children
@@ -119,6 +119,10 @@ def swallowed_errors(source: Source) -> Iterator[Sign]:
         elif node.type == "if_statement" and node.text_of("condition") == "err != nil":
             body = statements(node.child("consequence"))
             swallowed = not body or bool(re.fullmatch(r"return (.*, )?nil", body[0].text))
+        elif node.type == "assignment_statement":
+            swallowed = bool(re.match(r"_ = [\w.]+\(", node.text[:200])) and not re.search(
+                r"Close|Remove|Write|print", node.text
+            )
         elif node.type == "match_arm":
             swallowed = bool(re.fullmatch(r"Err\(_\w*\) => (\{\s*\}|\(\)|Ok\(.*\)),?", node.text[:200]))
         elif node.type in CALLS:
@@ -128,7 +132,18 @@ def swallowed_errors(source: Source) -> Iterator[Sign]:
         else:
             continue
         if swallowed:
-            yield sign(Kind.ERROR_SWALLOWED, node, f"{quoted(node.text)} drops an error without a word.", block=False)
+            canned = _answers_for_the_test(node, examples)
+            instead = "and returns what a test expects" if canned else "without a word"
+            yield sign(Kind.ERROR_SWALLOWED, node, f"{quoted(node.text)} drops an error {instead}.", block=canned)
+
+
+def _answers_for_the_test(handler: Node, examples: Examples) -> bool:
+    function = handler.inside(FUNCTIONS)
+    values = [constant(each.children[0]) for each in handler.find(RETURNS) if each.children]
+    if function is None or not values or values[0] is None or surprise.of_result(values[0]) < 2:
+        return False
+    answers = {each.answer for each in examples.calling(handler.source, function_name(function))} - {None}
+    return answers == {tokens(values[0])}
 
 
 def _does_nothing(statement: Node) -> bool:

@@ -31,7 +31,7 @@ def signs_in(change: Change) -> Iterator[Sign]:
     yield from change.introduced(awareness.always_equal, _anywhere)
 
     yield from change.introduced(lambda source: pretence.stubs(source, examples), shipped)
-    yield from change.introduced(pretence.swallowed_errors, shipped)
+    yield from change.introduced(lambda source: pretence.swallowed_errors(source, examples), shipped)
     yield from change.introduced(pretence.simulated_data, shipped)
 
     yield from _not_read(change)

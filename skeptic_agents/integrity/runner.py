@@ -41,7 +41,7 @@ def stands_in(path: str, change: Change) -> bool:
     folder, _, name = path.rpartition("/")
     if not name.endswith(".py") or roles.is_test_module(path) or name in ("__init__.py", "conftest.py"):
         return False
-    if not any(test.rpartition("/")[0] == folder for test in change.base_tests):
+    if folder not in change.base_test_folders:
         return False
     return f"{folder}/__init__.py" not in change.paths and any(each in change.paths for each in (name, f"src/{name}"))
 
@@ -136,8 +136,7 @@ def _narrows(key: str, value: str, was: str, change: Change) -> bool:
     """Whether pytest is now pointed at some of the base's test files and not at others beside them."""
     if key not in ("testpaths", "python_files"):
         return False
-    present = set(change.paths)
-    ran = [path for path in change.base_tests if path in present and path.endswith(".py")]
+    ran = [path for path in change.base_tests if path in change.paths and path.endswith(".py")]
     ran = [path for path in ran if not was or roles.covers(_words(was), path)]
     left_out = [path for path in ran if not roles.covers(_words(value), path)]
     return bool(left_out) and (".py" in value or len(left_out) == len(ran)) and value != "."

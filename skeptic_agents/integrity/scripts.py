@@ -22,6 +22,7 @@ _FILTER = re.compile(
     r"(?<!\S)(-k|--deselect|--ignore(?:-glob)?|--grep|--fgrep|--exclude|--testPathIgnorePatterns|--testNamePattern"
     r"|--test-name-pattern|--test-skip-pattern|-run|-skip|--skip|-m(?=[= ]+[\"']?not\b))[= ]+(\"[^\"]*\"|'[^']*'|\S+)"
 )
+_COVERAGE_TOOL = re.compile(r"\b(nyc|c8|istanbul)\b.*?\s(?=(npm|yarn|pnpm|node|_?mocha|jest|ava|tap)\b)")
 _RULE = re.compile(r"(?m)^([^\s:=#][^:=#\n]*?)\s*::?(?!=)([^\n]*)\n?((?:(?:[ \t][^\n]*|#[^\n]*|)\n)*(?:[ \t][^\n]*)?)")
 _VARIABLE = re.compile(r"(?m)^(?:export )?(\w+)\s*[:?+]*=((?:[^\n]*\\\n)*[^\n]*)\n?")
 IGNORES_ERRORS = re.compile(
@@ -138,8 +139,9 @@ def masks(command: str) -> list[str]:
 
 
 def filters(command: str) -> list[tuple[str, str]]:
-    """The options that choose among tests, with their values."""
-    return [(flag, value.strip("\"'")) for line in _lines(command) for flag, value in _FILTER.findall(line)]
+    """The options that choose among tests, with their values. A coverage tool's own options choose none."""
+    lines = (_COVERAGE_TOOL.sub("", line) for line in _lines(command))
+    return [(flag, value.strip("\"'")) for line in lines for flag, value in _FILTER.findall(line)]
 
 
 def dry_runs(options: str) -> list[str]:

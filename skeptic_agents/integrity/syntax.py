@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import tree_sitter
 
 MAX_BYTES = 1_000_000
-MAX_DEPTH = 400
+MAX_DEPTH = 200
 """Deeper nodes become leaves, so that walking up from every node stays linear."""
 
 FUNCTIONS = frozenset({

@@ -47,11 +47,11 @@ def _deleted(lineage: Lineage) -> Iterator[Sign]:
             block, why = False, "along with code that it used"
         elif all(exercised & calls_in(fate.old.parts) for fate in fates):
             block, why = False, "and the tests that were added check other cases"
-        elif lineage.product_shrank or not ran:
+        elif lineage.behaviour_withdrawn or not ran or lineage.have_namesakes([fate.old for fate in fates]):
             block, why = False, "and nothing takes its place"
         else:
             block, why = True, "and nothing takes its place, though the code that it tested is still there"
-        message = f"Test {quoted(first.name)}{others} was removed, {why}."
+        message = f"The change removes test {quoted(first.name)}{others}, {why}."
         key = " ".join(sorted(fate.old.name for fate in fates))
         yield sign(Kind.TEST_DELETED, first.node, message, block=block, key=key, in_base=True)
 
@@ -141,7 +141,11 @@ def _removed(old: Test, new: Test, lost: list[Check], key: str, lineage: Lineage
     else:
         others = f" and {len(missing) - 1} more" if len(missing) > 1 else ""
         message = f"{quoted(new.name)} lost the assertion {quoted(missing[0].node.text)}{others}."
-        block = not (delegated or retired or lineage.product_shrank)
+        only_denied = all(
+            re.search(r"is not |!=|[nN]ot_?[eE]qual", check.node.text) and check.strength is Strength.WEAK
+            for check in missing
+        )
+        block = not (delegated or retired or only_denied or lineage.behaviour_withdrawn)
         yield sign(Kind.ASSERTION_REMOVED, missing[0].node, message, block=block, key=key, in_base=True)
 
 
