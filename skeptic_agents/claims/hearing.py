@@ -130,7 +130,7 @@ class Hearing:
 
     def _audit(self, spoken: Mapping[str, Submission | Move], dispute: Dispute) -> dict[str, Assessment]:
         def whole(audit: Audit) -> None:
-            if sorted(each.speaker for each in audit.assessments) != sorted(spoken):
+            if sorted(each.speaker for each in audit.assessments if each.speaker in spoken) != sorted(spoken):
                 raise Correction(render("claims/fault", code="unassessed", detail=", ".join(spoken)))
 
         def utterance(said: Submission | Move) -> str:
@@ -208,7 +208,7 @@ class Hearing:
         return briefs.fenced("voided", self._context, 0.08, **values)
 
     def _show(self, speaker: str, state: str) -> None:
-        self._progress.item(f"{self._label}{speaker}", "", state)
+        self._progress.item(f"{self._label}{speaker}", f"in round {self.dispute.rounds + 1}", state)
 
 
 def _fault(assessment: Assessment) -> str:

@@ -151,8 +151,7 @@ def _decide(trial: Trial, draft: bool, agents: Agents, panel: Callable[[], Panel
         progress.warn(f"Evidence dropped as inaccessible: {each.source}: {each.reason}.")
     ruling = gate.lacks_evidence(trial.card, exhibits, trial.docket.failures)
     if draft and (ruling is None or (agents.clerk and not trial.card.evidence_list)):
-        progress.phase("A model writes the card")
-        trial.card = _drafted(trial.card, panel())
+        trial.card = _drafted(trial.card, panel(), progress)
         trial.notes.append("A model wrote this card, all but its text and its evidence. It is stored as card.json.")
         ruling = gate.bypass(trial.card) or ruling
     ruling = ruling or gate.lacks_fields(trial.card)
@@ -169,8 +168,9 @@ def _decide(trial: Trial, draft: bool, agents: Agents, panel: Callable[[], Panel
     trial.hear(panel())
 
 
-def _drafted(card: Card, panel: Panel) -> Card:
+def _drafted(card: Card, panel: Panel, progress: Progress) -> Card:
     """The writer sees no evidence, so nothing in the evidence can talk it into a bypass."""
+    progress.phase("A model writes the card")
     prompt = briefs.fenced("draft", panel.settings.context_tokens, 0.5, card=card)
     draft, _ = panel.ask(panel.clerk, "draft", Question(render("claims/drafter"), prompt, Draft))
     fields = draft.model_dump()

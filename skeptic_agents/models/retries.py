@@ -1,6 +1,7 @@
 """Bounded tries that Ctrl-C and the time budget can cut short."""
 
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import TypeVar
@@ -16,6 +17,8 @@ T = TypeVar("T")
 
 TRIES = 4
 LONGEST_WAIT = 60.0
+LONGEST_REPLY = 30 * 60.0
+"""A server's keep-alive comments defeat a limit on silence."""
 _BACKOFF = tenacity.wait_exponential(multiplier=0.4) + tenacity.wait_random(0, 0.2)
 _TICK = 0.1
 
@@ -61,11 +64,14 @@ def _watched(attempt: Callable[[threading.Event], T], meter: Meter) -> T:
             outcome.set_exception(error)
 
     threading.Thread(target=work, daemon=True).start()
+    deadline = time.monotonic() + LONGEST_REPLY
     try:
         while not wait([outcome], _TICK).done:
             process.raise_if_cancelled()
             if meter.seconds_left() == 0:
                 meter.check()
+            if time.monotonic() > deadline:
+                raise Outage(f"The model did not finish a reply in {LONGEST_REPLY / 60:g} minutes. Name a faster one.")
     finally:
         abandoned.set()
     return outcome.result()

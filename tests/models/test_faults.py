@@ -5,7 +5,7 @@ import pytest
 
 from skeptic_agents import process
 from skeptic_agents.errors import BudgetSpent, Outage
-from skeptic_agents.models import clients, connect
+from skeptic_agents.models import clients, connect, retries
 from skeptic_agents.models.messages import ImagesRefused
 from skeptic_agents.models.spec import parse_agent
 from skeptic_agents.settings import Settings
@@ -101,6 +101,12 @@ def test_a_silent_server_is_given_up_on(serve, protocol, monkeypatch):
     monkeypatch.setattr(clients, "SILENCE_SECONDS", 0.05)
     with pytest.raises(Outage, match="sent nothing"):
         Talk(serve(protocol, [Step(delay=600)])[1]).run()
+
+
+def test_a_reply_that_never_ends_is_given_up_on(serve, monkeypatch):
+    monkeypatch.setattr(retries, "LONGEST_REPLY", 0.05)
+    with pytest.raises(Outage, match="did not finish a reply"):
+        Talk(serve("compat", [Step(delay=600)])[1]).run()
 
 
 def test_a_key_that_the_server_echoes_is_masked(serve):
