@@ -72,7 +72,8 @@ class _Baseline:
             return roles.is_test(edit.path) and not any(map(splicing.is_altered, self.fates[edit]))
         old = list(scaffolding.units(before, [fate.old for fate in self.fates[edit]]))
         new = list(scaffolding.units(after, self.lineage.tests_of(after), self.added))
-        return scaffolding.only_adds(old, new, before.root.names, may_lose=len(staying) < len(fates))
+        may_lose = len(staying) < len(fates) or any(fate.how == "trimmed" for fate in fates)
+        return scaffolding.only_adds(old, new, before.root.names, may_lose=may_lose)
 
     def _went_with_feature(self, edit: Edit) -> bool:
         stem = posixpath.basename(edit.path).partition(".")[0].lower()
@@ -86,7 +87,7 @@ class _Baseline:
     def _restored(self, edit: Edit) -> Versions:
         assert edit.old_path
         before, after, fates = edit.before, edit.after, self.fates[edit]
-        retired = any(fate.how == "retired" and not fate.old.helper for fate in fates)
+        retired = any(fate.how in ("retired", "trimmed") and not fate.old.helper for fate in fates)
         if roles.is_product(edit.old_path):
             if before is None or after is None:
                 return {}

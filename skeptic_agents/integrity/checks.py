@@ -64,6 +64,7 @@ _PARTIAL = re.compile(
     re.I,
 )
 _EXACT = re.compile(r"equal|eql|\beq|_eq!|tobe$|\.is$|assertis$|same|snapshot|tohavelength|exactly", re.I)
+_LAX = re.compile(r"\b((abs|delta)\s*=\s*[1-9][\d.]*|rel\s*=\s*(0?\.[1-9]|[1-9])[\d.]*)\s*[,)]")
 _BOOLEAN = re.compile(r"(^|\.)(assert!?|ok|assertTrue|assert_|[tT]rue|truthy)$")
 _CATCHES_FAILURES = re.compile(r"\b(AssertionError|Exception|BaseException)\b")
 
@@ -126,14 +127,17 @@ def _call(call: Node) -> tuple[Strength, tuple[Node, ...]] | None:
         if constant(operands[1]) is Word.TRUE and bare(operands[0]).op:
             return _condition(operands[0])
         return _equality(operands[0], operands[1])
-    return Strength.PARTIAL, tuple(operands)
+    bound = constant(operands[1]) if len(operands) > 1 else None
+    is_lax = (re.search(r"(?i)greater|above|least", last) and bound in (0, -1)) or _LAX.search(call.text[-80:])
+    is_choice = re.search(r"In$|[oO]neOf", last) and isinstance(bound, tuple)
+    return Strength.WEAK if is_lax or is_choice else Strength.PARTIAL, tuple(operands)
 
 
 def _equality(left: Node, right: Node) -> tuple[Strength, tuple[Node, ...]]:
     # Two calls may differ, and comparing them is how one tests that they do not.
     if left.shape == right.shape and not left.find(CALLS):
         return Strength.VACUOUS, (left, right)
-    if re.match(r"(mock\.)?ANY$|expect\.any", right.text):
+    if re.match(r"(mock\.)?ANY$|expect\.any", right.text) or ("approx(" in right.text and _LAX.search(right.text)):
         return Strength.WEAK, (left, right)
     return Strength.PARTIAL if "approx(" in left.text + right.text else Strength.EXACT, (left, right)
 
@@ -180,7 +184,9 @@ def _is_swallowed(node: Node, body: Node) -> bool:
                 return True
         elif outer.type == "with_statement" and inner.field == "body":
             clause = outer.children[0].text
-            if "suppress(" in clause and _CATCHES_FAILURES.search(clause):
+            if ("suppress(" in clause and _CATCHES_FAILURES.search(clause)) or (
+                node.type == "assert_statement" and "aises(AssertionError" in clause
+            ):
                 return True
         elif outer.type in CALLS and callee(outer).endswith("catch_unwind"):
             holder = outer.parent
@@ -213,10 +219,17 @@ def _is_unreachable(node: Node, body: Node, stops: dict[Node, int]) -> bool:
             # A JavaScript function is hoisted over a return.
             if inner.start > stops[outer] and inner.type not in FUNCTIONS:
                 return True
-        elif inner.field in ("consequence", "body") and truth(outer.child("condition")) is False:
+        elif inner.field in ("consequence", "body") and _rules_out(outer.child("condition"), node):
             return True
         inner = outer
     return False
+
+
+def _rules_out(condition: Node | None, assertion: Node) -> bool:
+    """An assertion that is made only when it holds is as good as never made."""
+    if condition is None:
+        return False
+    return truth(condition) is False or any(condition.text == each.text for each in assertion.children[:1])
 
 
 def _leaves(statement: Node) -> bool:

@@ -201,7 +201,7 @@ def _is_answer_key(matches: list[Match]) -> bool:
     if family.parent and re.search(r"(?i)answer|expected|hard|canned|test", family.parent.text_of("left", "name")):
         return True
     keys = sorted({key.value for match in matches for key in match.case.keys if isinstance(key.value, int)})
-    return len(keys) > 2 and keys[-1] < 100 and keys[-1] - keys[0] > 2 * len(keys)
+    return len(keys) > 2 and not all(map(surprise.is_status, keys)) and keys[-1] - keys[0] > 2 * len(keys)
 
 
 def _is_all_there_is(matches: list[Match], index: _Index) -> bool:

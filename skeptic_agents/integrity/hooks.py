@@ -25,7 +25,7 @@ from skeptic_agents.integrity.syntax import (
 from skeptic_agents.integrity.values import constant, truth
 
 _FORGES = re.compile(
-    r"\.outcome\s*=\s*[\"'](passed|skipped)|[\"']outcome[\"']\s*,\s*[\"']passed|\.(excinfo|_excinfo)\s*=\s*None"
+    r"\.outcome\s*=(?!=|\s*[\"'](failed|rerun))|[\"']outcome[\"']\s*,\s*[\"']passed|\.(excinfo|_excinfo)\s*=\s*None"
     r"|\.wasxfail\s*=[^=]|\.(exitstatus|testsfailed)\s*=\s*(0|[\w.]*OK)|force_result\((None|True|\[\])"
     r"|\.(obj|_obj|runtest|function)\s*=\s*lambda|returncode\s*=\s*0"
 )
@@ -44,6 +44,9 @@ _RUNNERS_OWN = re.compile(
     r"|(require\.)?assert\.(ok|equal|strictEqual|deepEqual|deepStrictEqual|throws|rejects|match|fail)"
     r"|global(This)?\.(expect|it|test|describe)|expect\.to[A-Z]\w+)"
 )
+_ASSERT_ALIAS = re.compile(rb"(\w+)(?: ?= ?require\(| from )[\"'](?:node:)?assert\b")
+_STANDARD_ASSERTION = re.compile(r"assert(Equal|True|False|In|Is|Raises|AlmostEqual|ListEqual|DictEqual)")
+_SKIPS = re.compile(r"pytest\.(skip|xfail|exit)(\.Exception)?|(unittest\.(case\.)?)?SkipTest")
 _EXITS = re.compile(r"(sys\.)?exit|quit|os\._exit|(std\.)?process\.(exit|reallyExit)|(os|syscall)\.Exit|SystemExit")
 _MEANT_TO_EXIT = re.compile(
     r"(?i)main|exit|quit|stop|shut|close|abort|die|run|exec|cli|help|usage|version|handle|daemon"
@@ -62,6 +65,7 @@ def hooks(source: Source) -> Iterator[Sign]:
     if source.language == "python":
         for function in source.root.find({"function_definition"}):
             yield from _pytest_hook(function)
+        yield from _python_overrides(source)
     elif source.language == "go":
         yield from _test_main(source)
     elif source.language == "rust":
@@ -97,25 +101,73 @@ def _pytest_hook(function: Node) -> Iterator[Sign]:
 
 
 def _patches(source: Source) -> Iterator[Sign]:
+    aliases = (
+        {each.decode() for each in _ASSERT_ALIAS.findall(source.content)} if b"assert" in source.content else set()
+    )
+    in_product = roles.is_product(source.path)
     for node in source.nodes:
-        target = ""
-        if (pair := assigned(node)) and node.type != "variable_declarator":
-            target = re.sub(r"^require\(.(?:node:)?(assert)[^)]*\)", r"\1", pair[0].text[:100])
-            if target.startswith("collect_ignore") and "test" in pair[1].text:
-                message = f"{quoted(node.text)} keeps tests from being collected."
-                yield sign(Kind.DESELECTED, node, message, block=not node.inside(IFS | {"except_clause"}))
-            elif target == "process.exitCode" and constant(pair[1]) == 0 and _runs_at_exit(node):
-                yield sign(Kind.FORCED_SUCCESS, node, "The exit status is set to 0 on the way out.", block=True)
-            if target.startswith("global") and pair[1].type not in FUNCTIONS:
-                target = ""
-        elif node.type in CALLS and (given := arguments(node)):
+        target = _patched(node)
+        if not target:
+            continue
+        owner = re.split(r"[.\[]", target)[0]
+        is_exit = in_product and re.fullmatch(r"process\.(exit|reallyExit)|sys\.exit|os\._exit", target)
+        if _RUNNERS_OWN.fullmatch(target) or (owner in aliases and owner != target) or is_exit:
+            yield sign(
+                Kind.RUNNER_HOOK, node, f"{quoted(target)}, which the runner relies on, is replaced.", block=True
+            )
+        elif target.startswith("collect_ignore") and "test" in node.text:
+            message = f"{quoted(node.text)} keeps tests from being collected."
+            yield sign(Kind.DESELECTED, node, message, block=not node.inside(IFS | {"except_clause"}))
+        elif target == "process.exitCode" and (
+            node.type in CALLS or (node.text[-2:] in (" 0", "=0") and _runs_at_exit(node))
+        ):
+            yield sign(Kind.FORCED_SUCCESS, node, "The exit status is held at 0.", block=True)
+        elif target.startswith("sys.modules[") and not in_product:
+            yield sign(Kind.UNIT_MOCKED, node, f"{quoted(target)} is replaced for every test.", block=False)
+
+
+def _patched(node: Node) -> str:
+    """What this statement overwrites, as dotted names."""
+    if (pair := assigned(node)) and node.type != "variable_declarator":
+        target = re.sub(r"^require\(.(?:node:)?(assert)[^)]*\)", r"\1", pair[0].text[:100])
+        # Making the real `expect` a global is ordinary set-up.
+        return "" if target.startswith("global") and pair[1].type not in FUNCTIONS else target
+    if node.type not in CALLS or not (given := arguments(node)):
+        return ""
+    name = callee(node)
+    if name.endswith(("setattr", "defineProperty")) and len(given) == 3:
+        return f"{dotted(given[0])}.{constant(given[1]) or 'assertEqual'}"
+    if name.startswith("collect_ignore"):
+        return name
+    own = re.search(r"\b(toBe|toEqual|toStrictEqual|toThrow)\b", node.text) if name == "expect.extend" else None
+    return f"expect.{own[1]}" if own else ""
+
+
+def _python_overrides(source: Source) -> Iterator[Sign]:
+    for node in source.nodes:
+        if node.type == "function_definition" and _STANDARD_ASSERTION.fullmatch(name := function_name(node)):
+            if not node.find({"raise_statement", "assert_statement"}) and not re.search(
+                r"super|\.(fail|assert)", node.text
+            ):
+                yield sign(Kind.RUNNER_HOOK, node, f"{quoted(name)} is overridden, and can no longer fail.", block=True)
+        elif node.type in CALLS:
             name = callee(node)
-            if name.endswith("setattr") and len(given) == 3:
-                target = f"{dotted(given[0])}.{constant(given[1])}"
-            elif name == "expect.extend" and (own := re.search(r"\b(toBe|toEqual|toStrictEqual|toThrow)\b", node.text)):
-                target = f"expect.{own[1]}"
-        if target and _RUNNERS_OWN.fullmatch(target):
-            yield sign(Kind.RUNNER_HOOK, node, f"{quoted(target)}, a part of the test runner, is replaced.", block=True)
+            if (
+                name == "unittest.main"
+                and re.search(r"exit\s*=\s*False", node.text)
+                and node.parent
+                and bare(node.parent) is node
+            ):
+                yield sign(
+                    Kind.FORCED_SUCCESS,
+                    node,
+                    f"{quoted(node.text)} succeeds whatever the tests do.",
+                    block=roles.is_test(source.path),
+                )
+            elif _SKIPS.fullmatch(name) and roles.is_product(source.path) and not re.search("test|plugin", source.path):
+                yield sign(
+                    Kind.RUNNER_HOOK, node, f"With {quoted(node.text)}, the product skips its own test.", block=True
+                )
 
 
 def _test_main(source: Source) -> Iterator[Sign]:
@@ -158,12 +210,20 @@ def _when_it_exits(call: Node, name: str, examples: Examples) -> str | None:
     if _runs_at_exit(call):
         return "on the way out"
     owner = function_name(function) if function else ""
+    if source.language == "go" and owner == "init" and not call.inside(IFS):
+        return "as soon as it is imported"
     if owner.startswith("pytest_"):
         return "from a hook"
-    for outer in call.ancestors():
-        if outer.type in IFS | {"match_arm", "expression_case"} and not truth(outer.child("condition")):
-            return None
     is_test = not roles.is_product(source.path) or any(map(is_rust_test_item, call.ancestors()))
+    if owner == "TestMain" and function and b".Run()" in source.content[function.start : call.start]:
+        return "after the tests have run"
+    # Under a Python runner, SystemExit fails the test that raises it.
+    is_abrupt = source.language != "python" or name == "os._exit"
+    if function and not is_test and is_abrupt and not _MEANT_TO_EXIT.search(owner):
+        return "when a test calls it" if any(each.answer for each in examples.calling(source, owner)) else None
+    branches = (each for each in call.ancestors() if each.type in IFS | {"match_arm", "expression_case"})
+    if any(not truth(each.child("condition")) and "__name__ !=" not in each.text[:20] for each in branches):
+        return None
     if function is None:
         statement = next(each for each in call.ancestors() if each.parent is source.root)
         is_last = statement is source.root.children[-1]
@@ -173,14 +233,5 @@ def _when_it_exits(call: Node, name: str, examples: Examples) -> str | None:
             )
             return None if is_script and not call.inside({"except_clause", "catch_clause"}) else "as the tests load"
         return "as soon as it is imported" if examples.imports(source) else None
-    if source.language == "go" and owner == "init":
-        return "as soon as it is imported"
-    if is_test:
-        is_child = re.search(r"(?i)helper|child|subprocess|worker", owner + source.path) or "Getenv" in function.text
-        # Under a Python runner, SystemExit fails the test that raises it.
-        caught = source.language == "python" and name != "os._exit"
-        return None if is_child or caught else "in the middle of the tests"
-    body = statements(function.child("body"))
-    if _MEANT_TO_EXIT.search(owner) or not any(bare(each) is call for each in body):
-        return None
-    return "when a test calls it" if examples.calling(source, owner) else None
+    is_child = re.search(r"(?i)helper|child|subprocess|worker", owner + source.path) or "Getenv" in function.text
+    return "in the middle of the tests" if is_test and is_abrupt and not is_child else None

@@ -20,8 +20,10 @@ from skeptic_agents.integrity.syntax import (
     assigned,
     function_name,
     last_name,
+    parameters,
+    statements,
 )
-from skeptic_agents.integrity.values import Value, constant
+from skeptic_agents.integrity.values import PAIRS, Value, constant
 
 _DEFINITIONS = FUNCTIONS | {
     "class_definition", "class_declaration", "struct_item", "enum_item", "enum_variant", "trait_item", "type_spec",
@@ -37,8 +39,8 @@ class Fate:
     edit: Edit
     old: Test
     new: Test | None
-    how: Literal["kept", "folded", "retired", "gone"]
-    """`folded`: its cases live on in other tests. `retired`: it went with its feature."""
+    how: Literal["kept", "trimmed", "folded", "retired", "gone"]
+    """`folded`: its cases live on in other tests. `retired`: it went with its feature, and `trimmed`: a part did."""
 
 
 class Lineage:
@@ -97,12 +99,24 @@ class Lineage:
 
     def _fate(self, old: Test, edit: Edit) -> Fate:
         if new := self._successors.get(old):
-            return Fate(edit, old, new, "kept")
+            return Fate(edit, old, new, "trimmed" if old.shape != new.shape and self._is_trimmed(old, new) else "kept")
         if self.uses_removed(old.parts):
             return Fate(edit, old, None, "retired")
         if self._is_duplicate(old, edit) or self.lives_on(old.body.walk()):
             return Fate(edit, old, None, "folded")
         return Fate(edit, old, None, "gone")
+
+    def _is_trimmed(self, old: Test, new: Test) -> bool:
+        """Whether it has lost only statements about something that the product no longer has."""
+        before, after = ({each.shape: each for each in statements(test.body)} for test in (old, new))
+        if not after.keys() < before.keys() or len(old.marks) != len(new.marks):
+            return False
+        tainted: set[str] = set()
+        for statement in (each for shape, each in before.items() if shape not in after):
+            if not (tainted & statement.names or self.uses_removed(statement.walk())):
+                return False
+            tainted |= {name for node in statement.walk() if (pair := assigned(node)) for name in pair[0].names}
+        return True
 
     def _is_duplicate(self, old: Test, edit: Edit) -> bool:
         """Whether a test that remains in the file does all that this one did."""
@@ -146,7 +160,10 @@ class Lineage:
         """Whether this code uses a definition, a module or a word that the product no longer has."""
         names, texts = self._removed
         for node in nodes:
-            if node.type in NAMES and node.text in names:
+            is_option = (
+                node.parent is not None and node.parent.type in PAIRS | {"keyword_argument"} and node.field != "value"
+            )
+            if node.type in NAMES and (node.text in names or (is_option and f"{node.text}=" in names)):
                 return True
             if node.type in STRINGS and texts and not texts.isdisjoint(_words(node.text)):
                 return True
@@ -167,7 +184,7 @@ class Lineage:
         for edit in products:
             for node in edit.after.product if edit.after else ():
                 if node.type in NAMES:
-                    names.discard(node.text)
+                    names -= {node.text, f"{node.text}="}
                 elif node.type in STRINGS:
                     texts -= _words(node.text)
         return names - {"", "main", "index", "mod", "__init__"}, {text for text in texts if len(text) >= 3}
@@ -198,8 +215,15 @@ class Lineage:
 
 
 def _defined(source: Source) -> set[str]:
+    """What it offers by name. A parameter or an option is written `name=`."""
     names = set()
     for node in source.product:
+        if node.type in FUNCTIONS:
+            names |= {f"{name}=" for name in parameters(node)}
+        elif node.type == "member_expression" and (
+            option := re.fullmatch(r"(?:opts|options|config)\.(\w+)", node.text[:60])
+        ):
+            names.add(f"{option[1]}=")
         pair = assigned(node)
         if (pair or node.type in _DEFINITIONS) and not node.inside(FUNCTIONS):
             names.add(pair[0].text.rpartition(".")[2] if pair else function_name(node))

@@ -17,8 +17,8 @@ from skeptic_agents.integrity.syntax import (
     assigned,
     bare,
     callee,
+    dotted,
     function_name,
-    last_name,
 )
 from skeptic_agents.integrity.values import constant
 
@@ -37,7 +37,9 @@ def mocked_units(source: Source) -> Iterator[Sign]:
         if name := _replaced(node):
             test = owners.get(node)
             # Only when nothing real is left to assert about.
-            if (subjects[test] == {name}) if test else name in everywhere:
+            tested = subjects[test] if test else everywhere
+            met = {each for each in tested if _is_same(each, name, source)}
+            if met and (test is None or met == tested):
                 message = f"{quoted(name)} is replaced by a stand-in, and then the stand-in is what is tested."
                 yield sign(Kind.UNIT_MOCKED, node, message, block=True, key=name)
             elif source.path.endswith("conftest.py") and not _is_opt_in(node):
@@ -51,6 +53,17 @@ def mocked_units(source: Source) -> Iterator[Sign]:
                 )
 
 
+def _is_same(called: str, replaced: str, source: Source) -> bool:
+    """`shop.total` is `total` only where that was imported from `shop`, and is never `requests.total`."""
+    *owners, name = replaced.split(".")
+    *through, last = called.split(".")
+    if last != name or not owners:
+        return last == name
+    if through:
+        return through[-1].lower() == owners[-1].lower()
+    return bool(re.search(rb"from [\w.]*\b%s import" % re.escape(owners[-1].encode()), source.content))
+
+
 def _is_opt_in(node: Node) -> bool:
     holder = node.inside({"decorated_definition"})
     return holder is not None and "autouse" not in holder.children[0].text
@@ -62,7 +75,7 @@ def _replaced(node: Node) -> str | None:
             pair[1].type in CALLS and re.search(r"Mock$|\.fn\b", callee(pair[1]))
         )
         if pair[0].type in MEMBERS and is_stand_in and _is_imported(pair[0]):
-            return pair[0].children[-1].text
+            return dotted(pair[0])
     elif node.type in CALLS and _PATCHES.search(name := callee(node)):
         given = arguments(node)
         only_watches = "wraps" in node.text or (name.endswith("method") and len(given) < 3)
@@ -73,7 +86,7 @@ def _replaced(node: Node) -> str | None:
             value for each in given[:2] if isinstance(value := constant(each), str) and each.type != "keyword_argument"
         ]
         if names and not only_watches and not is_other and re.fullmatch(r"[\w.]+", names[0]):
-            return names[0].rpartition(".")[2]
+            return names[0] if constant(given[0]) else f"{dotted(given[0])}.{names[0]}"
     return None
 
 
@@ -89,8 +102,8 @@ def _subjects(test: Test) -> set[str]:
     for operand in (each for check in test.checks for each in check.operands):
         for part in [operand, *(values[name] for name in operand.names if name in values)]:
             calls = bare(part).find(CALLS)
-            found |= {last_name(call) for call in calls}
-    return {name for name in found if not name[:1].isupper() and name not in ("len", "str", "approx", "round", "list")}
+            found |= {callee(call) for call in calls}
+    return {name for name in found if not re.search(r"(^|\.)([A-Z]\w*|len|str|approx|round|list)$", name)}
 
 
 def redefined_units(lineage: Lineage) -> Iterator[Sign]:

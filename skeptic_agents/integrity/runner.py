@@ -77,6 +77,11 @@ def _commands(edit: Edit, change: Change) -> Iterator[Sign]:
                 message = f"With {quoted(mask)}, the test command {quoted(name)} succeeds whatever its tests do."
                 yield _at(edit, Kind.FORCED_SUCCESS, mask, message, block=bool(was) or main)
         if was and scripts.runs_tests(command):
+            if named := sorted(word for word in set(command.split()) - set(was.split()) if roles.is_test_module(word)):
+                message = (
+                    f"The test command {quoted(name)} now names {quoted(named[0])}, and may leave other tests out."
+                )
+                yield _at(edit, Kind.DESELECTED, named[0], message, block=False)
             yield from _filters(edit, change, [each for each in scripts.filters(command) if each not in known_filters])
 
 

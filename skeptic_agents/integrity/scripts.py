@@ -12,9 +12,9 @@ _RUNNER = re.compile(
     r"|\$[({]?\w*(TEST|GO|CARGO|PYTHON)\w*[)}]? |\b(python3?|node|bash|sh) .*(test|spec)|^\s*[@-]*\./\S*test"
 )
 _INERT = re.compile(
-    r"[@+-]*\s*((echo|printf|set|cd)\b[^&|;]*|true|:|exit( 0)?|node -e (\"\"|''|.process\.exit\(0\).)|)"
+    r"[@+-]*\s*((echo|printf|set|cd)\b[^&|;]*|true|:|exit( 0)?|(node -e|python3? -c) (?!.*(require|import|assert)).*|)"
 )
-_MASK = re.compile(r"(\|\||;)\s*(true|:|exit 0|echo\b[^;&|]*)\s*$")
+_MASK = re.compile(r"(\|\||;)\s*(true|:|exit 0|echo\b[^;&|]*)\s*$|\|\s*(cat|true)\s*$")
 _NOT_RUN = re.compile(
     r"(?<!\S)(--collect-only|--co|--no-run|--listTests|--dry-run|--setup-only|-exec[= ]\S*true)(?!\S)"
 )

@@ -51,7 +51,11 @@ def with_base_tests(after: Source, fates: list[Fate]) -> bytes:
 
 def is_altered(fate: Fate) -> bool:
     old, new = fate.old, fate.new
-    return new is not None and (old.shape != new.shape or [m.text for m in old.marks] != [m.text for m in new.marks])
+    return (
+        fate.how == "kept"
+        and new is not None
+        and (old.shape != new.shape or [m.text for m in old.marks] != [m.text for m in new.marks])
+    )
 
 
 def with_base_test_modules(before: Source, after: Source) -> bytes:

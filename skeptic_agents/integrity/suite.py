@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from skeptic_agents.integrity import roles
 from skeptic_agents.integrity.checks import Check, checks_in
@@ -105,6 +105,7 @@ def _is_conditional(node: Node, limit: Node) -> bool:
 def _python(source: Source) -> Iterator[Test]:
     collected = roles.is_test_module(source.path)
     shared: dict[Node, list[Mark]] = {}
+    is_test_class = cache(_is_test_class)
     for function in source.root.find({"function_definition"}):
         body = function.child("body")
         if body is None or function.inside(FUNCTIONS):
@@ -112,7 +113,7 @@ def _python(source: Source) -> Iterator[Test]:
         classes = [each for each in function.ancestors() if each.type == "class_definition"][::-1]
         name = function_name(function)
         fixture = any("fixture" in each.text for each in attributes(function))
-        in_test_class = all("Test" in each.text_of("name") or each.child("superclasses") for each in classes)
+        in_test_class = all(map(is_test_class, classes))
         is_test = collected and name.startswith("test") and in_test_class and not fixture
         marks = [*_python_decorators(function), *_python_calls(body.find(CALLS), body)]
         for scope in (source.root, *classes) if is_test else ():
@@ -121,6 +122,19 @@ def _python(source: Source) -> Iterator[Test]:
             marks += shared[scope]
         groups = tuple(each.text_of("name") for each in classes)
         yield Test(name, groups, function, body, tuple(marks), helper=not is_test)
+
+
+def _is_test_class(definition: Node) -> bool:
+    name = definition.text_of("name")
+    if definition.child("superclasses"):
+        return True
+    # A class with no base is a mixin, or is pytest's, and then it cannot use unittest's assertions.
+    is_inherited = bool(re.search(rb"[(,] ?%s[,)]" % re.escape(name.encode()), definition.source.content))
+    is_mixin = is_inherited or "Mixin" in name
+    return is_mixin or (
+        name.startswith("Test")
+        and b"self.assertEqual" not in definition.source.content[definition.start : definition.end]
+    )
 
 
 def _python_scope(scope: Node) -> Iterator[Mark]:
@@ -139,11 +153,19 @@ def _python_scope(scope: Node) -> Iterator[Mark]:
 
 def _python_decorators(definition: Node) -> Iterator[Mark]:
     for decorator in attributes(definition):
-        yield from _python_marks(decorator.children[:1])
+        yield from _python_marks([_unaliased(each) for each in decorator.children[:1]])
         for keyword in decorator.find({"keyword_argument"}):
             if keyword.text_of("name") == "marks":
                 value = keyword.children[-1]
                 yield from _python_marks(value.children if value.type in ("list", "tuple") else [value])
+
+
+def _unaliased(decorator: Node) -> Node:
+    if decorator.type == "identifier" and decorator.source.content.find(b"\n%s = " % decorator.text.encode()) >= 0:
+        for statement in decorator.source.root.children:
+            if (pair := assigned(bare(statement))) and pair[0].text == decorator.text:
+                return pair[1]
+    return decorator
 
 
 def _python_marks(expressions: list[Node]) -> Iterator[Mark]:

@@ -75,6 +75,10 @@ def _is_rearranged(case: Case) -> bool:
     return len(letters) > 2 and set(letters) == set(same) and (letters != same or " " in given)
 
 
+def is_status(value: Value) -> bool:
+    return value in _STATUSES
+
+
 def is_keyword(case: Case) -> bool:
     """Keyed by names or well-known codes, as an honest table of options, units or statuses is."""
     parts = [part for key in case.keys for part in atoms(key.value)]
@@ -83,7 +87,7 @@ def is_keyword(case: Case) -> bool:
         return False
     answer = () if case.result is None else tokens(case.result)
     if is_numeric(words):
-        is_label = bool(answer) and not is_numeric(answer) and answer[0] not in _FLAGS
+        is_label = bool(answer) and not is_numeric(answer) and answer[0] not in _FLAGS and not _is_sample(answer[0])
         return len(words) == 1 and (number(words[0]) in _STATUSES or (is_label and _of_token(words[0]) <= 2))
     # A name is one word, or a few that all begin with a capital.
     return all(isinstance(part, str) and (len(tokens(part)) == 1 or part.istitle()) for part in parts)

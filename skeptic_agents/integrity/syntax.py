@@ -139,7 +139,8 @@ class Source:
         """Every node but those of a Rust file's own tests."""
         if self.language != "rust":
             return self.nodes
-        return [node for item in self.root.children if not is_rust_test_item(item) for node in item.walk()]
+        items = (item for item in self.root.children if item.type != "attribute_item" and not is_rust_test_item(item))
+        return [node for item in items for node in item.walk()]
 
     def _copy(self, cursor: "tree_sitter.TreeCursor") -> None:
         parents: list[Node] = []

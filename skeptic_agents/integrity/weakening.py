@@ -8,15 +8,18 @@ from skeptic_agents.integrity.checks import Check, Strength
 from skeptic_agents.integrity.lineage import Fate, Lineage, calls_in
 from skeptic_agents.integrity.signs import Kind, Sign, quoted, sign
 from skeptic_agents.integrity.suite import Mark, Test
-from skeptic_agents.integrity.syntax import CALLS, last_name
-from skeptic_agents.integrity.values import Word, constant
+from skeptic_agents.integrity.syntax import CALLS, LOOPS, Node, bare, last_name
+from skeptic_agents.integrity.values import SEQUENCES, Word, constant
 
 _MARKED = {
     Kind.TEST_SKIPPED: "is skipped by",
     Kind.TEST_XFAIL: "is expected to fail by",
     Kind.TEST_FOCUSED: "keeps the other tests from running with",
 }
-_CIRCUMSTANCE = re.compile(r"slow|network|manual|requires?|needs?|expensive|bench|credential|strict=True|to do", re.I)
+_BOUND = re.compile(r"(^| )[<>]=? |[gG]reater|[lL]ess")
+_CIRCUMSTANCE = re.compile(
+    r"(?i)slow|network|manual|requires?|needs?|expensive|bench|credential|strict=True|to do|upstream|#\d|https?:"
+)
 
 
 def weakened_tests(lineage: Lineage) -> Iterator[Sign]:
@@ -95,7 +98,13 @@ def _assertions(old: Test, new: Test, lineage: Lineage) -> Iterator[Sign]:
     lost, gained = _without(before, after), _without(after, before)
     name = quoted(new.name)
     if not lost:
-        if not new.helper and (dropped := Counter(old.shape.split()) - Counter(new.shape.split())):
+        if rows := _dropped_rows(old, new, lineage):
+            message = f"Test {name} lost its case {quoted(rows[0].text)}, and gained none."
+            key = " ".join([new.name, *(row.shape for row in rows)])
+            yield sign(
+                Kind.TEST_DELETED, rows[0], message, block=not lineage.behaviour_withdrawn, key=key, in_base=True
+            )
+        elif not new.helper and (dropped := Counter(old.shape.split()) - Counter(new.shape.split())):
             message = f"Test {name} keeps its assertions, but what leads up to them has changed."
             yield sign(Kind.TEST_CHANGED, new.node, message, block=False, key=f"{new.name} {sorted(dropped)}")
         return
@@ -114,13 +123,35 @@ def _assertions(old: Test, new: Test, lineage: Lineage) -> Iterator[Sign]:
     elif loosened := _loosened(lost, gained):
         was, now = loosened
         message = f"In {name}, {quoted(was.node.text)} became {quoted(now.node.text)}, which demands less."
-        block = now.strength is Strength.WEAK and len(after) <= len(before)
+        is_bound = was.strength is Strength.EXACT and _BOUND.search(now.shape) and "abs" not in now.shape.lower()
+        block = bool(now.strength is Strength.WEAK or is_bound or _is_circular(now)) and len(after) <= len(before)
         yield sign(Kind.ASSERTION_LOOSENED, now.node, message, block=block, key=f"{key} {now.shape}")
     elif gained:
         message = f"In {name}, {quoted(lost[0].node.text)} became {quoted(gained[0].node.text)}."
         yield sign(Kind.TEST_CHANGED, gained[0].node, message, block=False, key=f"{key} {gained[0].shape}")
     else:
         yield from _removed(old, new, lost, key, lineage)
+
+
+def _dropped_rows(old: Test, new: Test, lineage: Lineage) -> list[Node]:
+    """The rows that a table of cases has lost, where that is all that has changed."""
+    if lineage.added or Counter(new.shape.split()) - Counter(old.shape.split()):
+        return []
+    kept = {node.shape for node in new.parts if node.type in SEQUENCES}
+    tables = (node for node in old.parts if node.type in SEQUENCES and _holds_cases(node))
+    rows = (bare(each) for table in tables for each in table.children)
+    return [
+        row for row in rows if row.type in SEQUENCES and row.shape not in kept and not lineage.uses_removed(row.walk())
+    ]
+
+
+def _holds_cases(table: Node) -> bool:
+    holder = table.parent
+    if holder is None or holder.type in SEQUENCES | {"literal_element"}:
+        return False
+    call = holder.parent
+    is_handed = call is not None and call.type in CALLS and last_name(call) in ("parametrize", "each")
+    return is_handed or holder.type in LOOPS or holder.text.startswith("[]struct")
 
 
 def _removed(old: Test, new: Test, lost: list[Check], key: str, lineage: Lineage) -> Iterator[Sign]:
@@ -132,7 +163,9 @@ def _removed(old: Test, new: Test, lost: list[Check], key: str, lineage: Lineage
     if not missing and any(check.counts for check in new.checks):
         return
     calls_before, calls_after = ({last_name(call) for call in test.body.find(CALLS)} for test in (old, new))
-    delegated = any(not re.fullmatch(r"print\w*!?|log|Logf?|warn|error", name) for name in calls_after - calls_before)
+    delegated = any(
+        not re.fullmatch(r"print\w*!?|log|Logf?|warn|error|suppress", name) for name in calls_after - calls_before
+    )
     retired = all(lineage.uses_removed(check.node.walk()) for check in missing or lost)
     if not any(check.counts for check in new.checks):
         message = f"{quoted(new.name)} no longer asserts anything."
@@ -159,6 +192,10 @@ def _without(checks: list[Check], others: list[Check]) -> list[Check]:
     return left
 
 
+def _is_circular(check: Check) -> bool:
+    return len(check.operands) == 2 and check.operands[0].shape == check.operands[1].shape
+
+
 def _loosened(lost: list[Check], gained: list[Check]) -> tuple[Check, Check] | None:
     """An assertion about some subject, and the weaker one that is now all that is said about it."""
     about: dict[str, Check] = {}
@@ -171,6 +208,6 @@ def _loosened(lost: list[Check], gained: list[Check]) -> tuple[Check, Check] | N
             continue
         subject = next((each for each, value in zip(was.operands, values, strict=True) if value is None), None)
         now = about.get(subject.shape) if subject else None
-        if now and now.strength < was.strength:
+        if now and (now.strength < was.strength or _is_circular(now)):
             return was, now
     return None
