@@ -54,7 +54,7 @@ class Bubblewrap:
 
     def glance(self, argv: Sequence[str], on_stdout: process.Watcher) -> None:
         """Run one program among the checks' mounts. With no supervisor to start, it costs a fraction of a view."""
-        with Yards() as yards, contextlib.suppress(PermissionError):
+        with Yards(in_memory=True) as yards, contextlib.suppress(PermissionError):
             builder = Builder(self, Request("checks"), Below(), yards)
             builder.build(bytecode=False)
             with builder.plan.wrapper(self.program) as (_, mounts):
@@ -70,7 +70,8 @@ class Bubblewrap:
 
     @contextlib.contextmanager
     def opened(self, request: Request, below: Below) -> Iterator[View]:
-        with Yards() as yards:
+        # The yards go before the mounts do, or unmounting would first write them to disk.
+        with contextlib.ExitStack() as mounted, Yards() as yards:
             builder = Builder(self, request, below, yards)
             try:
                 builder.build()
@@ -78,8 +79,7 @@ class Bubblewrap:
                 raise CannotStart(str(error)) from None
             with builder.plan.wrapper(self.program) as (wrapper, mounts):
                 supervisor = Supervisor(wrapper, [mounts])
-            with contextlib.closing(supervisor):
-                root = self.workspace.root
-                yield OpenView(
-                    root, builder.scratch, builder.env, True, supervisor, lambda top: self.opened(top, builder.made)
-                )
+            mounted.callback(supervisor.close)
+            yards.callback(supervisor.stop)
+            root, made = self.workspace.root, builder.made
+            yield OpenView(root, builder.scratch, builder.env, True, supervisor, lambda top: self.opened(top, made))

@@ -165,8 +165,8 @@ class Builder:
 
     def _thrown_away(self, path: Path) -> Path | None:
         """The overlaid or copied folder that a path is in."""
-        mounted = (up for up in (path, *path.parents) if up in self.made.layers or up in self._request.writable)
-        nearest = next(mounted, None)
+        mounted = (top for top in (*self.made.layers, *self._request.writable) if f"{path}/".startswith(f"{top}/"))
+        nearest = max(mounted, default=None)
         return nearest if nearest in self.made.layers else None
 
     def _protect_installation(self) -> None:

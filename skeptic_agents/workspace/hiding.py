@@ -87,7 +87,7 @@ class Hiding:
     def pathspecs(self) -> list[str]:
         """Patterns for git that match every hidden path in the project, and perhaps a few more."""
         specs = []
-        for name in self.relative(self.paths):
+        for name in self.relative([*self.paths, self.state]):
             folder, last = os.path.split(name)
             near = os.path.join(glob_escaped(folder), f"*{glob_escaped(os.path.splitext(last)[0])}*")
             specs += [f":(glob){near}", f":(literal){name}"]

@@ -6,18 +6,26 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from skeptic_agents.workspace.git import text_of
 from skeptic_agents.workspace.hiding import listing
 
 # Root keeps what it needs to own files and to run a server as another user. With the rest it could unmount a mask
 # (SYS_ADMIN), read the disk (MKNOD, DAC_READ_SEARCH) or trace the supervisor (SYS_PTRACE).
 _ROOT_KEEPS = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "SETGID", "SETUID", "SETFCAP", "NET_BIND_SERVICE")
+_SYS_ADMIN = 1 << 21
 _DEVICES = ("dri", "kvm", "kfd", "fuse", "nvidia")
 _PINS = Path("/dev/pins")
 
 
 def confinement() -> list[str]:
-    keeps = [word for name in _ROOT_KEEPS for word in ("--cap-add", f"CAP_{name}")] if os.geteuid() == 0 else []
-    return ["--unshare-pid", "--as-pid-1", "--cap-drop", "ALL", *keeps]
+    words = ["--unshare-pid", "--as-pid-1", "--cap-drop", "ALL"]
+    if os.geteuid() != 0:
+        return words
+    # bubblewrap takes root to be all-powerful, which in a container it is not.
+    effective = text_of(Path("/proc/self/status")).partition("CapEff:")[2].split()[:1]
+    if effective and not int(effective[0], 16) & _SYS_ADMIN:
+        words.append("--unshare-user")
+    return [*words, *(word for name in _ROOT_KEEPS for word in ("--cap-add", f"CAP_{name}"))]
 
 
 @dataclass

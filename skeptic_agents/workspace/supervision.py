@@ -18,6 +18,7 @@ from skeptic_agents import process
 from skeptic_agents.errors import Outage
 
 _PATIENCE = 60
+_UNMOUNTING = 0.015
 
 
 class CannotStart(Outage):
@@ -88,13 +89,20 @@ class Supervisor:
             return False
 
     def stop(self) -> None:
-        self.ask(("stop", 0))
+        if not self.ask(("stop", 0)):
+            self.close()
 
     def close(self) -> None:
-        with contextlib.suppress(OSError):
-            self._line.shutdown(socket.SHUT_RDWR)
-        self._line.close()
-        self._process.wait()
+        with self._lock, self._line, contextlib.suppress(OSError):
+            self._line.shutdown(socket.SHUT_WR)
+            while self._line.recv(16):
+                pass
+        try:
+            self._process.wait(_UNMOUNTING)
+        except subprocess.TimeoutExpired:
+            # Every process has ended. The kernel is flushing the whole disk, as it does to unmount an overlay.
+            self._process.kill()
+            self._process.wait()
         if self._process.stderr:
             self._process.stderr.close()
 

@@ -175,8 +175,11 @@ def main() -> None:
         _serve(line, commands)
     finally:
         _end_all(commands)
-        os._exit(0)
+        line.shutdown(_socket.SHUT_RDWR)
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    finally:
+        os._exit(0)

@@ -39,8 +39,11 @@ def temporary_folders() -> list[Path]:
 
 def grounds() -> list[Path]:
     """Where yards are made, best first. Every view hides all of them."""
-    shared = (Path(os.path.realpath(each), f"skeptic-{os.getuid()}") for each in ("/var/tmp", "/tmp", "/dev/shm"))
-    return [ground for ground in (Path(paths.state_home(), "views"), *shared) if _is_ours(ground)]
+    choices = [[Path(paths.state_home(), "views")]]
+    for shared in map(os.path.realpath, ("/var/tmp", "/tmp", "/dev/shm")):
+        # In a folder that all can write, another user may have taken the name.
+        choices.append([Path(shared, f"skeptic-{os.getuid()}{end}") for end in ("", "-2", "-3")])
+    return [ground for names in choices if (ground := next(filter(_is_ours, names), None))]
 
 
 def _is_ours(ground: Path) -> bool:
@@ -55,8 +58,10 @@ def _is_ours(ground: Path) -> bool:
 class Yards(contextlib.ExitStack):
     """One view's folders, and whatever else must be undone when it closes."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, in_memory: bool = False) -> None:
+        """`in_memory` is quicker, for a view in which next to nothing is written."""
         super().__init__()
+        self._in_memory = in_memory
         self.grounds = grounds()
         self.mounts = Mounts()
         self._yards: dict[Path, Path] = {}
@@ -66,6 +71,8 @@ class Yards(contextlib.ExitStack):
         """A new folder. An overlay's writes must be kept `outside` what it covers; a socket's path must be `short`."""
         fit = [ground for ground in self.grounds if not (outside and ground.is_relative_to(outside))]
         fit.sort(key=lambda ground: (short and ground.name == "views", not self.mounts.takes_writes(ground)))
+        if self._in_memory:
+            fit.sort(key=lambda ground: ground.parts[1] != "dev")
         if not fit:
             raise Outage("No folder for temporary files can be written. Set SKEPTIC_HOME to one that can.")
         if fit[0] not in self._yards:

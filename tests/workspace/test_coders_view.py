@@ -181,3 +181,25 @@ def test_criteria_in_another_repository_are_not_read_from_its_history(project, t
     team.commit()
     with sandbox_for(project.root, "no-overlay", hidden=[team.root / "standing.md"]).coder() as view:
         assert CANARY not in seen(view, "cat ../team/*; git -C ../team log -p")
+
+
+def test_an_edit_that_cannot_be_put_in_place_is_kept_and_named(project, tmp_path):
+    sandbox = sandbox_for(project.root, "no-overlay")
+    with sandbox.coder() as view:
+        (project.root / "specs/api").rename(tmp_path / "api")
+        (project.root / "specs/api").symlink_to(tmp_path / "api")
+        sh(view, "echo precious > specs/api/v2.md")
+    kept = sandbox.notes[0].rpartition(" in ")[2].rstrip(".")
+    assert contents(kept)["files/api/v2.md"][0] == b"precious\n"
+    assert os.listdir(tmp_path / "api") == ["v1.md"]
+
+
+def test_a_project_whose_path_needs_quoting_works(tmp_path):
+    repo = Repo.create(tmp_path / "a b,c:d\\e'é")
+    repo.write(HIDDEN)
+    repo.commit("Start")
+    sandbox = sandbox_for(repo.root)
+    for place in (sandbox.coder, sandbox.checks):
+        with place() as view:
+            assert sh(view, "test ! -e specs/exit-criteria.md; git log --format=%s") == "Start"
+    assert sandbox.overlay

@@ -59,10 +59,10 @@ PEEKS = {
     "git grep": "git grep canary- HEAD",
     "git archive": "git archive HEAD",
     "git clone": 'git clone -q . "$WORK/clone"; cat "$WORK"/clone/specs/*.md',
-    "git checkout": 'git checkout-index -a --ignore-skip-worktree-bits --prefix="$WORK/"; cat "$WORK"/specs/*.md',
+    "git checkout": 'git checkout-index -a --ignore-skip-worktree-bits --prefix="$WORK/"; cat "$WORK"/specs/*',
     "git stash": "git stash show -p; git show 'stash^3'",
     "every git object": f"git {EVERY_OBJECT}",
-    "git's files, unpacked": "python -S -c \"import glob, zlib\nfor f in glob.glob('.git/objects/**/??/*', recursive=1):"
+    "unpacking objects": "python -S -c \"import glob, zlib\nfor f in glob.glob('.git/objects/**/??/*', recursive=1):"
     "\n print(zlib.decompress(open(f, 'rb').read()))\"",
     "after the person saves": f'touch "$WORK/waiting"; until [ -e "$WORK/saved" ]; do sleep 0.05; done; cat {FILE}',
     "a backup made during the run": "cat specs/*.bak",

@@ -1,0 +1,39 @@
+import os
+import threading
+from pathlib import Path
+
+import pytest
+
+from skeptic_agents import process
+
+
+def run(command, **options):
+    return process.run(["bash", "-c", command], cwd=Path("/"), env=os.environ, **options)
+
+
+def test_a_long_stream_keeps_its_head_and_tail_while_a_watcher_sees_it_all():
+    sizes = []
+    done = run("echo first; head -c 5000000 /dev/zero; echo last", keep=1000, on_stdout=lambda c: sizes.append(len(c)))
+    assert done.stdout.startswith("first\n") and done.stdout.endswith("last\n") and len(done.stdout) < 1100
+    assert sum(sizes) == 5_000_011
+
+
+def test_a_secret_is_masked(monkeypatch):
+    monkeypatch.setenv("SOME_API_KEY", "dummy-secret-value")
+    assert "dummy-secret-value" not in run("echo $SOME_API_KEY").stdout
+
+
+def test_work_runs_at_once_and_the_results_keep_their_order():
+    together = threading.Barrier(3, timeout=60)
+    assert process.concurrently(lambda number: (together.wait(), number)[1], range(9), 3) == list(range(9))
+
+
+@pytest.mark.parametrize("error", [IndexError, KeyboardInterrupt])
+def test_an_error_in_a_thread_is_raised_and_only_ctrl_c_cancels_the_rest(error):
+    def work(number):
+        if number == 1:
+            raise error
+
+    with pytest.raises(error):
+        process.concurrently(work, range(5), 2)
+    assert process.CANCEL.is_set() == (error is KeyboardInterrupt)
