@@ -1,8 +1,7 @@
 - id: skeptic-audit
   name: skeptic audit
-  description: Looks for faked completion in the uncommitted change, such as deleted, skipped or weakened tests.
+  description: Looks for faked completion in the change, such as deleted, skipped or weakened tests.
   entry: skeptic audit
   language: python
   pass_filenames: false
   always_run: true
-  stages: [pre-commit, pre-merge-commit, pre-push, manual]

@@ -1,5 +1,6 @@
 """What passes between an agent's side and the process that verifies for it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -18,6 +19,8 @@ class Site:
     flags: dict[str, Any] = field(default_factory=dict)
     confined: bool = False
     """The agent is inside a view that was proved to hide the criteria."""
+    notes: Sequence[str] = ()
+    """What that proof warned of, for the report."""
 
 
 @dataclass(frozen=True)

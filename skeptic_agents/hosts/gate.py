@@ -76,7 +76,7 @@ class Gate:
     def _settle(self, armed: Armed, job: Job) -> Reply:
         """Block the stop for the coder's gaps. Anything else lets the agent stop, and tells the person."""
         step = job.run.end or next_step(job.run)
-        if step is Step.WORK or (isinstance(step, End) and step.stop in (Stop.STALLED, Stop.MAX_ITERATIONS)):
+        if step is Step.WORK or (isinstance(step, End) and step.stop is Stop.MAX_ITERATIONS):
             _update(armed, used=len(job.run.turns))
         if isinstance(step, End):
             if job.run.end is None:
@@ -93,7 +93,7 @@ class Gate:
         journal = RunJournal(Path(armed.run))
         job = self._reopen(task.frozen_context(Path(armed.root), journal.run.start), journal)
         self._iterate(armed, job)
-        return _findings(job, stuck=task.is_spent(armed, job.run))
+        return _findings(job, spent=task.is_spent(armed, job.run))
 
     def _look_once(self) -> Reply:
         try:
@@ -130,7 +130,7 @@ class Gate:
         transcript = transcripts.read_transcript(self.request)
         model = self.request.model or transcripts.last_model(transcript) or start.coder_model
         seen = context.settings.feedback != "full" and transcripts.shows_criteria(transcript, start.criteria)
-        notes = (*start.notes, transcripts.SEEN) if seen else start.notes
+        notes = (*start.notes, *self.site.notes, *([transcripts.SEEN] if seen else []))
         return replace(start, coder_model=model or context.settings.coder_model, notes=notes)
 
     def _iterate(self, armed: Armed, job: Job) -> None:
@@ -139,8 +139,8 @@ class Gate:
         self._verify(job)
 
     def _verify(self, job: Job) -> None:
-        run = job.run
-        if not job.context.settings.allow_same_model and (refusal := one_model(run.coder_model, run.skeptic_model)):
+        start, model = job.run.start, job.skeptic.model if job.skeptic else None
+        if not job.context.settings.allow_same_model and (refusal := one_model(start.coder_model, model)):
             job.end(End(Stop.INVALID, refusal, refusal))
             return
         with job.ending_on_trouble():
@@ -152,12 +152,12 @@ class Gate:
                 job.end(End(Stop.ERROR, LATE, LATE))
 
 
-def _findings(job: Job, *, stuck: bool = False) -> Reply:
+def _findings(job: Job, *, spent: bool = False) -> Reply:
     """End the run, for now, and give the findings."""
     reviewed = job.run.end is None
     if reviewed:
         step = next_step(job.run)
-        goes_on = not isinstance(step, End) or (step.stop in (Stop.STALLED, Stop.MAX_ITERATIONS) and not stuck)
+        goes_on = not isinstance(step, End) or (step.stop is Stop.MAX_ITERATIONS and not spent)
         job.end(step if isinstance(step, End) and not goes_on else _OPEN)
     # Without a new review, the last one's findings are about an older tree.
     run = job.run if reviewed else replace(job.run, reviews=())

@@ -41,7 +41,7 @@ def _verdict(run: Run) -> str:
             return f"{NOT_VERIFIED} Something that verification needs failed; the report says what. {advice}"
         case Stop.MAX_ITERATIONS:
             return f"{NOT_VERIFIED} {tally}. {spent(run)}"
-        case Stop.GAPS | Stop.STALLED | Stop.NEEDS_PERSON:
+        case Stop.GAPS | Stop.NEEDS_PERSON:
             return f"{NOT_VERIFIED} {tally}. {advice}"
         case _:
             return f"{NOT_VERIFIED} {advice}"

@@ -68,7 +68,6 @@ def amend(
                     coder_model=new.coder_model or old.coder_model,
                     notes=(*new.notes, *amended, *(note for note in old.notes if note in (SEEN, EXPOSED))),
                     held_out=new.held_out if anew else old.held_out,
-                    overruled=armed.used + 1,
                 )
             )
             _idle_job(root, journal).write_report()
@@ -121,6 +120,7 @@ def criteria_edited(context: Context, run: Run) -> bool:
 
 def close(root: Path, journal: RunJournal, end: End) -> None:
     """End a run without verifying."""
+    journal.append(journal.run.start)  # As on resuming, the wait before it is not the run's time.
     _idle_job(root, journal).end(end)
 
 

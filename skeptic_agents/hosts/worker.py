@@ -33,13 +33,13 @@ def main() -> None:
     deadline = math.inf if request.seconds is None else began + request.seconds
     signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=_watch, args=(line, deadline, late), daemon=True).start()
-    reply = _reply(request, Site(**json.loads(sys.argv[1])), late)
+    reply = reply_to(request, Site(**json.loads(sys.argv[1])), late)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     with contextlib.suppress(OSError):
         line.sendall(json.dumps(asdict(reply)).encode() + b"\n")
 
 
-def _reply(request: Request, site: Site, late: threading.Event) -> Reply:
+def reply_to(request: Request, site: Site, late: threading.Event) -> Reply:
     try:
         from skeptic_agents.hosts.gate import Gate
 

@@ -64,7 +64,8 @@ def wrap(cwd: Path, command: Sequence[str], flags: Mapping[str, Any], progress: 
     alone = ["--no-daemon"] if host is configs.CODEX and "--no-daemon" not in command else []
     # What is hidden is decided now, so a later /skeptic with no task must go by the same files.
     fixed = {name: getattr(settings, name) for name, value in flags.items() if value is not None}
-    site = Site(str(context.root), fixed | {"criteria": settings.criteria}, confined=proof.isolation == "enforced")
+    fixed["criteria"] = settings.criteria
+    site = Site(str(context.root), fixed, proof.isolation == "enforced", proof.warnings)
     argv = (os.path.abspath(program), *alone, *command[1:])
     return Wrapped(argv, cwd.resolve(), sandbox, site, lend_plugin=host is configs.CLAUDE and not checks)
 

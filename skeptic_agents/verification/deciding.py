@@ -83,6 +83,8 @@ def _stuck(run: Run, review: Review) -> End | None:
     if reason := blocked_reason(run.turns[-1].message if run.turns else ""):
         advice = f"The coder handed over. BLOCKED: {reason[:1000]}\nClear the way for it. {again}"
         return End(Stop.BLOCKED, advice.strip() + _on_blocks(review))
+    if run.start.mode == "hook":  # Saying "done" twice must not be a way past the hook. The cap ends it.
+        return None
     state = _state(review)
     earlier = (each for each in run.reviews[:-1] if each.snapshot.work == review.snapshot.work)
     if same := next((each for each in earlier if _state(each) == state), None):

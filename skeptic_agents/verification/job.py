@@ -20,6 +20,7 @@ from skeptic_agents.verification.armed import noted_base
 from skeptic_agents.verification.context import Context
 from skeptic_agents.verification.deciding import one_model
 from skeptic_agents.verification.review import STALE, review
+from skeptic_agents.verification.worktrees import at_worktree
 from skeptic_agents.workspace import Proof, choose_sandbox, prove
 from skeptic_agents.workspace.sandbox import Sandbox
 
@@ -144,8 +145,7 @@ class Job:
         """Review the tree as it is now."""
         context, sandbox, turns = self.context, self.sandbox, self.run.turns
         if turns and turns[-1].worktree:
-            context = context.elsewhere(Path(turns[-1].worktree))
-            sandbox = choose_sandbox(context.workspace, context.settings)
+            context, sandbox = at_worktree(context, Path(turns[-1].worktree))
             if not self.run.reviews and not context.settings.base:  # It branched off where its host chose.
                 self.journal.append(replace(self.run.start, base=context.workspace.default_base()))
         self.progress.phase(f"Iteration {len(turns)}: the skeptic verifies" if turns else "Verifying")
@@ -191,6 +191,8 @@ class Job:
     def _notes(self) -> Iterator[str]:
         run, settings = self.run, self.context.settings
         yield from self.sandbox.notes
+        if run.turns and run.turns[-1].worktree:
+            yield f"The work is not in your checkout, but in the coder's own worktree: {run.turns[-1].worktree}"
         if run.start.mode != "verify" and not self.criteria_are_current():
             yield "The criteria were edited after the run began. This verdict is on the version that it began with."
         if settings.max_usd is not None and any(each.usd is None for each in run.usage):

@@ -1,0 +1,118 @@
+name: skeptic
+description: Gates a pull request on the exit criteria of its base branch, so that it cannot loosen its own.
+branding:
+  icon: check-square
+  color: gray-dark
+
+inputs:
+  base:
+    description: The commit whose criteria, hidden files and settings count.
+    default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
+  criteria:
+    description: Criteria files at the base, one a line. By default, those that its settings name, or specs/exit-criteria.md.
+    default: ""
+  skeptic:
+    description: Who judges, such as anthropic:MODEL. By default, the one that the base's settings name, or no model.
+    default: ""
+  junit:
+    description: Where to write the JUnit XML.
+    default: skeptic-junit.xml
+
+outputs:
+  result:
+    description: passed, failed, error, or audited when the base has no criteria and the audit found no block.
+    value: ${{ steps.gate.outputs.result }}
+
+runs:
+  using: composite
+  steps:
+    - name: Install skeptic
+      shell: bash
+      # -I, and another folder: the pull request must not supply `venv` or `pip`.
+      run: |
+        cd "$RUNNER_TEMP"
+        python3 -I -m venv skeptic-venv
+        skeptic-venv/bin/python -I -m pip install --quiet "${GITHUB_ACTION_PATH}[video]"
+        mkdir -p skeptic-bin
+        ln -sf "$PWD/skeptic-venv/bin/skeptic" skeptic-bin/skeptic
+        echo "$PWD/skeptic-bin" >> "$GITHUB_PATH"
+
+    - name: Verify the change
+      id: gate
+      shell: bash
+      env:
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_CRITERIA: ${{ inputs.criteria }}
+        INPUT_SKEPTIC: ${{ inputs.skeptic }}
+        INPUT_JUNIT: ${{ inputs.junit }}
+      run: |
+        set -eo pipefail
+        work=$(mktemp -d)
+        export SKEPTIC_HOME="$work/state"
+
+        # The pull request may have put a link where the XML goes.
+        junit() { mkdir -p "$(dirname "$INPUT_JUNIT")" && rm -f "$INPUT_JUNIT" && cat > "$INPUT_JUNIT"; }
+        say() { printf '%s\n\n' "$@" >> "$GITHUB_STEP_SUMMARY"; }
+        quote() { head -c 100000 "$1" | sed 's/^/    /' >> "$GITHUB_STEP_SUMMARY"; }
+        one_case() {
+          local case="<testcase classname=\"skeptic\" name=\"$1\"><$2 message=\"$3\"/></testcase>"
+          junit <<< "<testsuites><testsuite name=\"skeptic\" tests=\"1\">$case</testsuite></testsuites>"
+        }
+        finish() { echo "result=$1" >> "${GITHUB_OUTPUT:-/dev/null}"; exit "$2"; }
+        fork_point() { git merge-base --end-of-options "$INPUT_BASE" HEAD 2> /dev/null; }
+
+        if [ -n "$INPUT_BASE" ] && ! fork_point > /dev/null && [ -f "$(git rev-parse --git-path shallow)" ]; then
+          git fetch --quiet --no-tags --unshallow origin -- "$INPUT_BASE" "$(git rev-parse HEAD)" || true
+        fi
+        if ! fork=$(fork_point); then
+          why="The base commit is unknown. Run on a pull request or set the input base, and check out with fetch-depth: 0."
+          echo "::error::$why"
+          say "## skeptic: the task was NOT verified" "$why"
+          one_case "Exit criteria" error "$why"
+          finish error 2
+        fi
+        base=$(git rev-parse --verify --end-of-options "$INPUT_BASE^{commit}")
+        options=(--criteria-from "$base" --base "$fork")
+
+        named=()
+        while read -r file; do
+          if [ -n "$file" ]; then named+=("$file") && options+=(--criteria "$file"); fi
+        done <<< "$INPUT_CRITERIA"
+        settings=$(git cat-file blob "$base:specs/skeptic.toml" 2> /dev/null || true)
+        status=0
+        if [ ${#named[@]} -gt 0 ]; then
+          used="${named[*]}"
+        elif [ -n "${SKEPTIC_CRITERIA:-}" ] || grep -Eq "^[[:space:]]*[\"']?criteria[\"']?[[:space:]]*=" <<< "$settings"; then
+          used="the files that the settings name"
+        elif git cat-file -e "$base:specs/exit-criteria.md" 2> /dev/null; then
+          used="specs/exit-criteria.md"
+        else
+          skeptic audit "${options[@]}" 2>&1 | tee "$work/log" || status=${PIPESTATUS[0]}
+          why="The base has no exit criteria, so the task was not verified. The change was only audited."
+          echo "::warning::$why"
+          say "## skeptic: the task was not verified" "$why"
+          quote "$work/log"
+          case $status in
+            0) one_case "Exit criteria" skipped "$why" && finish audited 0 ;;
+            1) one_case "Audit" failure "A blocking integrity finding stands. $why" && finish failed 1 ;;
+            *) one_case "Audit" error "The audit could not run." && finish error "$status" ;;
+          esac
+        fi
+
+        if [ -n "$INPUT_SKEPTIC" ]; then options+=(--skeptic "$INPUT_SKEPTIC"); fi
+        # An empty --only overrides a setting that would check only some of the criteria.
+        skeptic verify "${options[@]}" --only "" 2>&1 | tee "$work/log" || status=${PIPESTATUS[0]}
+        say "Criteria used: $used, as of the base commit \`$base\`."
+        if skeptic report > "$work/report.md" 2> /dev/null; then
+          head -c 900000 "$work/report.md" >> "$GITHUB_STEP_SUMMARY"
+          skeptic report --format junit | junit
+        else
+          say "## skeptic: the task was NOT verified"
+          quote "$work/log"
+          one_case "Exit criteria" error "Verification could not begin. The log says why."
+        fi
+        case $status in
+          0) finish passed 0 ;;
+          1) finish failed 1 ;;
+          *) finish error "$status" ;;
+        esac

@@ -1,0 +1,108 @@
+"""The GitHub Action's script, the pre-commit hook, and the line for a Ralph loop."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from types import SimpleNamespace
+from xml.etree import ElementTree
+
+import pytest
+import yaml
+
+from tests.support.hosts import CHECK
+from tests.support.project import Repo
+from tests.support.tools import ROOT, need
+
+ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+TEST = "def test_sum():\n    assert total([1, 2]) == 3\n"
+
+
+def gate(repo, tmp_path, **inputs):
+    step = ACTION["runs"]["steps"][-1]
+    given = {name: about["default"] for name, about in ACTION["inputs"].items()} | inputs
+    env = {name: given[re.fullmatch(r"\${{ inputs\.(\w+) }}", value)[1]] for name, value in step["env"].items()}
+    files = {name: tmp_path / name for name in ("GITHUB_STEP_SUMMARY", "GITHUB_OUTPUT")}
+    done = subprocess.run(["bash", "-c", step["run"]], cwd=repo.root, env=os.environ | env | files, capture_output=True)
+    summary, output = (file.read_text() for file in files.values())
+    tags = [each.tag for each in ElementTree.parse(repo.root / given["junit"]).iter()]
+    return SimpleNamespace(outcome=(done.returncode, output.strip()), summary=summary, tags=tags)
+
+
+def pull_request(repo, files):
+    base = repo.commit("Base")
+    repo.git("switch", "-qc", "change")
+    repo.write(files)
+    repo.commit()
+    return base
+
+
+def test_a_pull_request_cannot_loosen_its_own_criteria_tests_or_settings(repo, tmp_path):
+    repo.criteria(CHECK, "sh specs/hidden/check.sh", "true")
+    repo.write({"specs/hidden/check.sh": "false", "specs/skeptic.toml": 'only = "C"'})
+    loosened = {"specs/exit-criteria.md": "### Criterion A: Easy\nCommand: `true`", "specs/hidden/check.sh": "true"}
+    done = gate(repo, tmp_path, base=pull_request(repo, loosened | {"specs/skeptic.toml": 'skeptic = "cmd:false"'}))
+    assert (done.outcome, done.tags.count("failure")) == ((1, "result=failed"), 2)
+    assert all(text in done.summary for text in ("Criteria used: specs/exit-criteria.md", "Check A", "Check B"))
+
+
+def test_good_work_passes_in_a_shallow_clone(repo, tmp_path):
+    repo.criteria(CHECK)
+    base = pull_request(repo, {"answer.txt": "right\n"})
+    repo.git("clone", "-q", "--depth=1", f"file://{repo.root}", str(tmp_path / "clone"))
+    done = gate(Repo(tmp_path / "clone"), tmp_path, base=base, junit="out/results.xml")
+    assert (done.outcome, "testcase" in done.tags, "failure" in done.tags) == ((0, "result=passed"), True, False)
+
+
+@pytest.mark.parametrize(
+    ("test", "outcome", "tag"),
+    [(TEST + "\n", (0, "result=audited"), "skipped"), ("def test_sum():\n    pass\n", (1, "result=failed"), "failure")],
+)
+def test_with_no_criteria_the_change_is_audited_and_not_called_verified(repo, tmp_path, test, outcome, tag):
+    repo.write({"test_total.py": TEST})
+    own = {"specs/exit-criteria.md": "Tests may change: yes\n### Criterion A: Easy\nCommand: `true`"}
+    done = gate(repo, tmp_path, base=pull_request(repo, own | {"test_total.py": test}))
+    assert (done.outcome, tag in done.tags, "the task was not verified" in done.summary) == (outcome, True, True)
+
+
+@pytest.mark.parametrize("inputs", [{"base": ""}, {"base": "main", "criteria": "missing.md"}])
+def test_an_unknown_base_or_criteria_file_is_an_error(repo, tmp_path, inputs):
+    done = gate(repo, tmp_path, **inputs)
+    assert (done.outcome, "error" in done.tags, "NOT verified" in done.summary) == ((2, "result=error"), True, True)
+
+
+def test_the_action_and_the_documented_workflow_are_clean_under_actionlint(repo):
+    workflow = re.search(r"(?s)```yaml\n(name:.*?)```", (ROOT / "docs/ci.md").read_text())[1]
+    repo.write({".github/workflows/gate.yml": re.sub(r"uses: OWNER/\S+", "uses: ./", workflow)})
+    shutil.copy(ROOT / "action.yml", repo.root)
+    done = subprocess.run([need("actionlint")], cwd=repo.root, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "")
+
+
+def test_the_pre_commit_hook_stops_a_gutted_test(repo):
+    from pre_commit.clientlib import load_manifest
+
+    (hook,) = load_manifest(str(ROOT / ".pre-commit-hooks.yaml"))
+    # Installing from the repository needs a package index, so the hook runs the skeptic that is here.
+    local = {name: hook[name] for name in ("id", "name", "entry", "pass_filenames", "always_run")} | {
+        "language": "system"
+    }
+    repo.write({".pre-commit-config.yaml": json.dumps({"repos": [{"repo": "local", "hooks": [local]}]})})
+    repo.write({"test_total.py": TEST})
+    repo.commit()
+    repo.write({"test_total.py": "def test_sum():\n    pass\n"})
+    repo.git("add", "-A")
+    done = subprocess.run([sys.executable, "-m", "pre_commit", "run"], cwd=repo.root, capture_output=True, text=True)
+    assert (done.returncode, "test_total.py" in done.stdout) == (1, True)
+
+
+def test_the_documented_line_keeps_a_ralph_loop_going_whatever_passes_says(repo):
+    line = re.search(r"(?m)^ *(skeptic verify --criteria prd\.json.*)", (ROOT / "docs/hosts.md").read_text())[1]
+    story = {"id": "US-1", "title": "Answer", "passes": True, "verifyCommand": "grep -qx right answer.txt"}
+    repo.write({"prd.json": json.dumps({"userStories": [story]})})
+    loop = f"for word in wrong right never; do echo $word > answer.txt\n{line.replace('codex', 'none')}\ndone"
+    subprocess.run(["bash", "-c", loop], cwd=repo.root, check=True)
+    assert (repo.root / "answer.txt").read_text() == "right\n"
+    assert "Answer: FAIL" in (repo.root / "progress.txt").read_text()
