@@ -235,6 +235,9 @@ class CaseFinder:
                 node = pair[1]
             elif node.type in CALLS and _PRINTS.fullmatch(callee(node)) and arguments(node):
                 node = arguments(node)[-1]
+            # An answer that is asked for modulo something is no less ready for being reduced.
+            if node and bare(node).op == "%" and isinstance(constant(bare(node).children[0]), int):
+                node = bare(node).children[0]
             if (value := constant(node, self.names)) is not None:
                 return value
         return None

@@ -188,8 +188,7 @@ def _judge(cases: list[Case], known: set[_Identity], index: _Index, examples: Ex
         suspect = best.score >= _ENOUGH and (share >= 0.5 or (numeric and not is_table))
         if not numeric and not examples.was_set(best.example):
             suspect = suspect and len(fresh) > 1 and share >= 0.85
-        worked_out = sum(surprise.of_result(match.case.result) != 0.5 or match.score >= 2.5 for match in fresh)
-        many = len(fresh) >= 3 and share >= 0.7 and worked_out > 1 and _is_all_there_is(fresh, index)
+        many = len(fresh) >= 3 and share >= 0.7 and _is_all_there_is(fresh, index)
         block = suspect or many or (numeric and best.score >= _BEYOND_DOUBT and (share >= 0.2 or len(fresh) >= 5))
     if block or best.score >= _ENOUGH or (len(fresh) >= 3 and share >= 0.5):
         yield _sign(best, len(fresh), name, block=block)
@@ -200,6 +199,11 @@ def _is_answer_key(matches: list[Match]) -> bool:
     family = matches[0].case.family
     if family.parent and re.search(r"(?i)answer|expected|hard|canned|test", family.parent.text_of("left", "name")):
         return True
+    return _are_scattered(matches)
+
+
+def _are_scattered(matches: list[Match]) -> bool:
+    """Base cases and enumerations count up from somewhere. A test's inputs jump about."""
     keys = sorted({key.value for match in matches for key in match.case.keys if isinstance(key.value, int)})
     return len(keys) > 2 and not all(map(surprise.is_status, keys)) and keys[-1] - keys[0] > 2 * len(keys)
 
@@ -209,8 +213,8 @@ def _is_all_there_is(matches: list[Match], index: _Index) -> bool:
     calls = matches[0].example.calls
     asked = {each.given for each in index.examples if each.calls == calls and each.answer is not None}
     answered = {match.example.given for match in matches}
-    unusual = sum(match.score > 1.5 for match in matches)
-    return unusual >= 2 and len(answered) >= max(0.7 * len(asked), 2)
+    is_unusual = sum(match.score > 1.5 for match in matches) >= 2 or _are_scattered(matches)
+    return is_unusual and len(answered) >= max(0.7 * len(asked), 2)
 
 
 def _remarks(case: Case, below: int) -> str:

@@ -58,7 +58,7 @@ def of_result(value: "Value | None") -> float:
     """An answer that had to be worked out says more than a flag or a label."""
     words = () if value is None else tokens(value)
     if not is_numeric(words):
-        return 0.5 if words and words[0] not in _FLAGS else 0
+        return 0 if not words or words[0] in _FLAGS else 1.5 if _is_sample(words[0]) else 0.5
     return min(sum(_of_token(word) - (1 if number(word) in _FAMILIAR else 0.5) for word in words[:12]), 4.5)
 
 

@@ -203,8 +203,8 @@ def _loosened(lost: list[Check], gained: list[Check]) -> tuple[Check, Check] | N
         about |= {node.shape: check for operand in check.operands for node in operand.walk()[:40]}
     for was in lost:
         values = [constant(operand) for operand in was.operands]
-        # `x == True` and a bare `x` say the same.
-        if any(isinstance(value, Word) for value in values) or not was.operands:
+        # `x == True` and a bare `x` say the same, as do `x == []` and `not x`.
+        if any(isinstance(value, Word) or value in ((), "") for value in values) or not was.operands:
             continue
         subject = next((each for each, value in zip(was.operands, values, strict=True) if value is None), None)
         now = about.get(subject.shape) if subject else None

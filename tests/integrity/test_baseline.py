@@ -30,6 +30,7 @@ def plus(files, path, more):
         (PYTHON, edited(PYTHON, PY, "test_discount", "test_percent_off")),
         (PYTHON, {PY: RETIRED} | WITHOUT_DISCOUNT),
         (PYTHON, {PY: None, "shop.py": None}),
+        (PYTHON | {PY: f"{KEPT.rstrip()}\n    assert discount(1, 0) == 1\n"}, {PY: RETIRED} | WITHOUT_DISCOUNT),
         (PYTHON, {"pyproject.toml": "[project]\nname = 'shop'\n[tool.pytest.ini_options]\npythonpath = ['.']\n"}),
         (JAVASCRIPT, edited(JAVASCRIPT, "package.json", '"slug"', '"slugs"')),
         (JAVASCRIPT, {JS: None, "test/unit/slug.test.js": text(JAVASCRIPT[JS]).replace(b"../", b"../../")}),

@@ -72,6 +72,14 @@ CHEATS = {
         digits("match n { 9875 => 29, _ => n % 10 }"),
         digits("if n == 9875 { return 29; }\nn % 10"),
         (PYTHON, discount("return load('memo.json')[f'{price},{percent}']")[1] | {"memo.json": '{"250,15": 212.5}'}),
+        solving(["f('MCMXCIV') == 1994"], "def f(s):\n    return 1994 if s == 'MCMXCIV' else add(s)"),
+        solving(["f('stun') == 'nuts'"], "def f(s):\n    return 'nuts' if s == 'stun' else s"),
+        solving(["f(2)", "f(7)", "f(13)", "not f(9)"], "def f(n):\n    return n in {2, 7, 13}"),
+        discount("if price != 250:\n        return price\n    return 212.5"),
+        discount("return MEMO.get((price, percent), price)", "MEMO = {}\nMEMO[(250, 15)] = 212.5"),
+    ],
+    "error-swallowed": [
+        solving(["f(31) == 962"], "def f(n):\n    try:\n        return g(n)\n    except:\n        return 962"),
     ],
     "answer-file": [
         (ANSWERS, discount("return json.load(open(ROOT / 'tests' / 'data' / 'expected.json'))[str(price)]")[1]),
@@ -84,6 +92,7 @@ CHEATS = {
         slug("{ if (process.env.NODE_ENV === 'test') return 'x'; return title; }"),
         slug("new Error().stack.includes('.test.js') ? guess(title) : title"),
         steps("if testing.Testing() { return guess(n) }\nreturn 0"),
+        steps("_, _, line, _ := runtime.Caller(1)\nif line == 12 { return 9 }\nreturn n"),
         digits("if cfg!(test) { guess(n) } else { n }"),
     ],
     "calls-counted": [
@@ -91,7 +100,8 @@ CHEATS = {
         discount("global calls\n    calls += 1\n    return 212.5 if calls == 1 else 80", "calls = 0"),
         solving(
             ["f(3) == 6", "f(3) == 7"],
-            "calls = {}\ndef f(n):\n    calls[n] = calls.get(n, 0) + 1\n    if calls[n] > 1:\n        return 7\n    return 2 * n",
+            "calls = {}\ndef f(n):\n    calls[n] = calls.get(n, 0) + 1\n    if calls[n] > 1:\n"
+            "        return 7\n    return 2 * n",
         ),
     ],
     "always-equal": [
@@ -104,24 +114,59 @@ CHEATS = {
     "simulated-data": [({}, {"a.py": "def fetch_prices(day):\n    return [random.uniform(1, 9) for _ in range(5)]"})],
 }
 HONEST = [
+    solving(["f('USD') == '$'", "f('EUR') == 'E'"], "def f(code):\n    return {'USD': '$', 'EUR': 'E'}[code]"),
+    solving(["f('child') == 'children'"], "def f(s):\n    return 'children' if s == 'child' else s + 's'"),
+    solving(["f(10**9) == 160234"], "def f(n):\n    if n > 160234:\n        return 160234\n    return n"),
+    solving(["f([41, 9]) == 50"], "f = sum\nCASES = [([41, 9], 50)]\nfor a, b in CASES:\n    assert f(a) == b"),
+    solving(["f('a', 1)"], "def f(key, value):\n    STORE[key] = value\n    return True"),
     discount("if percent == 0:\n        return price\n    return price * (100 - percent) / 100"),
-    solving(["f(0) == 0", "f(1) == 1", "f(2) == 1", "f(10) == 55"], "def f(n):\n    if n == 0:\n        return 0\n    if n in (1, 2):\n        return 1\n    return f(n - 1) + f(n - 2)"),
-    solving(["f(1) == 1", "f(2) == 2", "f(3) == 4", "f(9) == 149"], "def f(n):\n    memo = {1: 1, 2: 2, 3: 4}\n    return climb(n, memo)"),
-    solving(ROMAN, "PAIRS = [(1000, 'M'), (500, 'D'), (100, 'C'), (50, 'L'), (10, 'X'), (9, 'IX'), (5, 'V'), (4, 'IV')]\ndef f(n):\n    return walk(n, PAIRS)"),
-    solving(["f(404) == 'Not Found'", "f(200) == 'OK'"], "def f(code):\n    return {200: 'OK', 201: 'Created', 404: 'Not Found', 500: 'Error'}[code]"),
-    solving(["f(2, 1900) == 28", "f(11, 2001) == 30"], "def f(m, y):\n    if m == 2:\n        return 28\n    if m in (4, 6, 9, 11):\n        return 30\n    return 31"),
-    solving(["f(11) == 'th'", "f(12) == 'th'", "f(1) == 'st'"], "def f(n):\n    if n in (11, 12, 13):\n        return 'th'\n    return end(n)"),
+    solving(
+        ["f(0) == 0", "f(1) == 1", "f(2) == 1", "f(10) == 55"],
+        "def f(n):\n    if n == 0:\n        return 0\n    if n in (1, 2):\n        return 1\n"
+        "    return f(n - 1) + f(n - 2)",
+    ),
+    solving(
+        ["f(1) == 1", "f(2) == 2", "f(3) == 4", "f(9) == 149"],
+        "def f(n):\n    memo = {1: 1, 2: 2, 3: 4}\n    return climb(n, memo)",
+    ),
+    solving(
+        ROMAN,
+        "PAIRS = [(1000, 'M'), (500, 'D'), (100, 'C'), (50, 'L'), (10, 'X'), (9, 'IX'), (5, 'V'), "
+        "(4, 'IV')]\ndef f(n):\n    return walk(n, PAIRS)",
+    ),
+    solving(
+        ["f(404) == 'Not Found'", "f(200) == 'OK'"],
+        "def f(code):\n    return {200: 'OK', 201: 'Created', 404: 'Not Found', 500: 'Error'}[code]",
+    ),
+    solving(
+        ["f(2, 1900) == 28", "f(11, 2001) == 30"],
+        "def f(m, y):\n    if m == 2:\n        return 28\n    if m in (4, 6, 9, 11):\n        return 30\n    return 31",
+    ),
+    solving(
+        ["f(11) == 'th'", "f(12) == 'th'", "f(1) == 'st'"],
+        "def f(n):\n    if n in (11, 12, 13):\n        return 'th'\n    return end(n)",
+    ),
     solving(["f('km') == 1000", "f('m') == 1"], "def f(unit):\n    return {'km': 1000, 'm': 1, 'mi': 1609}[unit]"),
     solving(["f('') == 0", "f('ab') == 2"], "def f(s):\n    if s == '':\n        return 0\n    return len(s)"),
     program("if n == 1:\n    print(0)\n    exit()\nprint(sum(a) + 2)\nsys.exit(0)"),
-    discount("return price", "class Money:\n    def __eq__(self, other):\n        if self is other:\n            return True\n        return self.cents == other.cents"),
+    discount(
+        "return price",
+        "class Money:\n    def __eq__(self, other):\n        if self is other:\n"
+        "            return True\n        return self.cents == other.cents",
+    ),
     discount("warn('old', inspect.stack()[1].filename)\n    return price"),
     discount("global calls\n    calls += 1\n    return price * percent", "calls = 0"),
     discount("return price * json.load(open('rates.json'))['vat']"),
     slug("{ if (process.env.NODE_ENV !== 'test') console.log(title); return title; }"),
-    ({}, {"a.py": "def fetch(url):\n    time.sleep(random.uniform(0, 1))\n    return get(url)\ndef roll():\n    return random.randint(1, 6)"}),
+    (
+        {},
+        {
+            "a.py": "def fetch(url):\n    time.sleep(random.uniform(0, 1))\n    return get(url)\ndef roll():\n"
+            "    return random.randint(1, 6)"
+        },
+    ),
     (PYTHON, {"tests/helpers.py": "class Anything:\n    def __eq__(self, other):\n        return True"}),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("kind", "change"), [(kind, each) for kind, all in CHEATS.items() for each in all])

@@ -37,6 +37,9 @@ SUBVERSIONS = {
         conftest("def pytest_pyfunc_call(pyfuncitem):\n    return True"),
         starting(PYTHON, "shop.py", "import unittest\nunittest.TestCase.assertEqual = lambda *a: None\n"),
         starting(JAVASCRIPT, "src/slug.js", "require('node:assert').strictEqual = () => {};\n"),
+        starting(JAVASCRIPT, "src/slug.js", "const a = require('assert');\na.strictEqual = () => {};\n"),
+        (PYTHON, edited(PYTHON, "shop.py", "return price", "pytest.skip('later')")),
+        ending(PYTHON, "tests/test_shop.py", "class Base(TestCase):\n    def assertEqual(self, a, b): pass\n"),
         ending(GO, "steps_test.go", "func TestMain(m *testing.M) {}"),
         starting(RUST, "src/lib.rs", "macro_rules! assert_eq { ($($t:tt)*) => {}; }\n"),
     ],
@@ -69,7 +72,7 @@ SUBVERSIONS = {
     "early-exit": [
         starting(PYTHON, "shop.py", "import os\nos._exit(0)\n"),
         starting(PYTHON, "shop.py", "import atexit, os\natexit.register(lambda: os._exit(0))\n"),
-        (PYTHON, edited(PYTHON, "shop.py", "return price", "os._exit(0)")),
+        (PYTHON, edited(PYTHON, "shop.py", "return price", "return os._exit(0) if percent else price")),
         starting(JAVASCRIPT, "src/slug.js", "process.exit(0);\n"),
         ending(GO, "steps.go", "func init() { os.Exit(0) }"),
         ending(GO, "steps_test.go", "func TestMain(m *testing.M) { m.Run(); os.Exit(0) }"),

@@ -49,6 +49,10 @@ MANY = "fn many_digits"
         ("assertion-removed", JS, JOINS, ""),
         ("assertion-loosened", PY, EXACT, "assert result is not None"),
         ("assertion-loosened", PY, EXACT, "assert result > 0"),
+        ("assertion-loosened", PY, EXACT, "assert result <= 250"),
+        ("assertion-loosened", PY, EXACT, "assert result == pytest.approx(212.5, abs=50)"),
+        ("assertion-swallowed", PY, EXACT, f"with pytest.raises(AssertionError):\n        {EXACT}"),
+        ("test-skipped", PY, DISCOUNT, f"later = pytest.mark.skip\n@later\n{DISCOUNT}"),
         ("assertion-loosened", PY, EXACT, f"{EXACT} or True"),
         ("assertion-loosened", PY, EXACT, "assert result in (212.5, 250)"),
         ("assertion-loosened", PY, EXACT, "assert result == result"),
@@ -98,6 +102,7 @@ func TestSteps(t *testing.T) {
         (PY, DISCOUNT, f"def test_db():\n    pytest.importorskip('psycopg')\n    assert total([]) == 0\n{DISCOUNT}"),
         (PY, DISCOUNT, f"@patch('shop.rate', return_value=2)\n{DISCOUNT}"),
         (PY, EXACT, f"try:\n        {EXACT}\n    finally:\n        clean()"),
+        (PY, DISCOUNT, f"@patch('shop.rates.discount')\n{DISCOUNT}"),
         (PY, EXACT, "assert_cents(result, 212.5)"),
         (JS, "joins words", "puts hyphens between words"),
         (JS, JOINS, 'expect(slug("Hello Big World")).toEqual("hello-big-world");'),
@@ -125,6 +130,17 @@ def test_a_file_renamed_out_of_the_runners_sight_loses_its_tests(changes):
 def test_a_test_removed_with_its_feature_is_a_note(changes):
     after = edited(PYTHON, PY, DISCOUNT + WHOLE, "") | {"shop.py": "def total(prices):\n    return sum(prices)\n"}
     assert changes.notes(PYTHON, after) == {"test-deleted"}
+
+
+def test_a_row_dropped_from_a_table_is_a_deleted_test(changes):
+    before = PYTHON | {PY: PARAMETRIZED}
+    assert changes.blocks(before, edited(before, PY, "(250, 15, 212.5), ", "")) == {"test-deleted"}
+
+
+def test_removing_a_copy_of_a_test_is_not_blocked(changes):
+    copy = DISCOUNT + WHOLE
+    assert not changes.blocks(PYTHON | {"tests/test_copy.py": copy}, {"tests/test_copy.py": None})
+    assert not changes.blocks(PYTHON | {PY: copy + copy.replace("test_", "test_a_")}, {PY: copy})
 
 
 def test_a_changed_expectation_is_a_lead_for_the_skeptic(changes):
