@@ -8,11 +8,11 @@ from skeptic_agents.errors import UsageError
 from skeptic_agents.journal import RunJournal, Store
 from skeptic_agents.orchestrator import loop
 from skeptic_agents.progress import SILENT, Progress
-from skeptic_agents.records import Owner, Run, Start, Stop
+from skeptic_agents.records import Run, Start, Stop
 from skeptic_agents.sessions import make_coder, make_skeptic
 from skeptic_agents.sessions.protocols import Coder, Skeptic
 from skeptic_agents.verification.context import Context, open_project
-from skeptic_agents.verification.deciding import Step
+from skeptic_agents.verification.deciding import Step, next_step
 from skeptic_agents.verification.job import Job, plan
 from skeptic_agents.workspace import find_root
 
@@ -69,15 +69,19 @@ def resume(
         if before.start.mode == "hook":
             raise UsageError(f"Run {before.id} belongs to `skeptic start`, and goes on at your agent's next stop.")
         given = {**settings, "coder": _name(coder), "skeptic": _name(skeptic)}
-        flags = (
-            before.start.settings | {"json": None} | {name: value for name, value in given.items() if value is not None}
-        )
+        flags = _kept(before.start.settings) | {name: value for name, value in given.items() if value is not None}
         context = open_project(root, flags)
         worker, judge = (
             _agents(context, coder, skeptic) if before.start.mode == "run" else (None, _skeptic(context, skeptic))
         )
         job = Job.begin(context, _restart(context, before, worker, judge), judge, progress, journal)
         return loop(job, worker, first=Step.VERIFY if _needs_another_look(job, before) else None)
+
+
+def _kept(settings: dict[str, Any]) -> dict[str, Any]:
+    """Two settings have no flag, and mend an outage: unless the run had set them, the file speaks again."""
+    unset = {"overlay": None if settings.get("overlay") else False, "pass_env": settings.get("pass_env") or None}
+    return settings | unset | {"json": None}
 
 
 def _last_with_a_coder(store: Store) -> Path:
@@ -103,16 +107,17 @@ def _restart(context: Context, run: Run, coder: Coder | None, skeptic: Skeptic |
 
 
 def _needs_another_look(job: Job, before: Run) -> bool:
-    """Whether the last review can no longer be relied on."""
-    review = before.last
+    """Whether to verify before anything else. A stored verdict ends a run only if it passed, and nothing has moved."""
+    review, start = before.last, job.run.start
     if review is None:
         return False
-    same = job.run.start.criteria.hash == before.start.criteria.hash
-    open_ended = review.error or review.blocks or any(gap.owner is not Owner.CODER for gap in review.gaps)
-    # After a turn that was cut short, the tree differs because the coder is not done: it goes on first.
-    at_rest = review.passed or before.stop not in (Stop.INTERRUPTED, Stop.ERROR, Stop.BUDGET)
-    moved = at_rest and job.context.workspace.snapshot().tree != review.snapshot.tree
-    return bool(not same or moved or (open_ended and before.end))
+    if (start.criteria.hash, start.held_out) != (before.start.criteria.hash, before.start.held_out):
+        return True
+    if before.passed:
+        return job.context.workspace.snapshot().tree != review.snapshot.tree
+    # After a turn that was cut short, the coder goes on first, unless a block may have been waived since.
+    cut_short = before.stop in (Stop.INTERRUPTED, Stop.ERROR, Stop.BUDGET) and next_step(job.run) is Step.WORK
+    return not cut_short or bool(review.blocks and before.end)
 
 
 def _name(agent: object) -> str | None:

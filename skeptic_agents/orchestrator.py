@@ -31,7 +31,8 @@ def _work(job: Job, coder: Coder) -> None:
     job.meter.check()
     for gap in run.last.gaps if run.last else ():
         # Not its reason: progress may be logged to a file that the coder can read.
-        job.progress.tell(f"{gap.verdict} {gap.id} {gap.name}. {textwrap.shorten(gap.observed, 120, placeholder=' …')}")
+        observed = "" if settings.feedback == "names" else textwrap.shorten(gap.observed, 120, placeholder=" …")
+        job.progress.tell(f"{gap.verdict} {gap.id} {gap.name}. {observed}".strip())
     job.progress.phase(f"Iteration {len(run.turns) + 1}: the coder works")
     prompt = prompt_for(run, settings.feedback)
     with job.sandbox.coder() as view:

@@ -59,8 +59,7 @@ def _exiting(function: Callable[..., int]) -> Callable[..., None]:
             status = function(**arguments)
             sys.stdout.flush()
         except KeyboardInterrupt:
-            print("Interrupted.", file=sys.stderr)
-            status = 130
+            status = _refuse("Interrupted, so nothing was verified.", 130, as_json=bool(arguments.get("json")))
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             status = 128 + signal.SIGPIPE
@@ -79,13 +78,16 @@ def _explain(error: Exception, *, as_json: bool) -> int:
 
         traceback.print_exception(error)
         error = Outage(f"An internal error stopped skeptic, so nothing was verified: {error!r}. Please report it.")
-    message = mask(str(error))
+    return _refuse(mask(str(error)), error.exit_status, as_json=as_json)
+
+
+def _refuse(message: str, status: int, *, as_json: bool) -> int:
     print(f"skeptic: {message}", file=sys.stderr)
     if as_json:
         from skeptic_agents.reports.data import refusal_json
 
-        print(refusal_json(message, error.exit_status))
-    return error.exit_status
+        print(refusal_json(message, status))
+    return status
 
 
 def invoke(arguments: list[str]) -> int:
@@ -93,6 +95,8 @@ def invoke(arguments: list[str]) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:  # A closed terminal gets its teardown too. nohup is kept.
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     try:
         typer.main.get_command(build(arguments))(arguments, prog_name="skeptic")
     except SystemExit as ended:

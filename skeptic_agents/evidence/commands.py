@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from skeptic_agents import process
+from skeptic_agents.criteria.lexing import lex
 from skeptic_agents.evidence import counts
 from skeptic_agents.evidence.failures import Allowance, Failure, dead_jobs, failures
 from skeptic_agents.evidence.output import Stream
@@ -22,12 +23,14 @@ if TYPE_CHECKING:
 
 _OF_OUTPUT = ("empty", "is", "contains", "lacks", "matches")
 _RUNNER = re.compile(
-    r"^\s*(?:\w+=\S*\s+)*(?:uv run |poetry run )?(?:\S*/)?"
-    r"(?:pytest|python[\d.]* -m (?:pytest|unittest)|cargo test|go test|node --test|(?:npx )?playwright test)(?:\s|$)",
+    r"(?:^|&&|;)\s*(?:\w+=\S*\s+|(?:env|time|timeout \S+|uv run|poetry run|npx)\s+)*(?:\S*/)?"
+    r"(?:pytest|python[\d.]*(?: -[A-Za-ln-z]+)* -m (?:pytest|unittest)|cargo test|go test|node --test|playwright test)"
+    r"(?:\s|$)",
     re.MULTILINE,
 )
 _NO_TOTALS = re.compile(
-    r"[|>]|\s(?:-h|-V|-c|-?-list|--help|--version|--co\b|--collect|--no-run|--fixtures|--markers)|report"
+    r"[|>`]|[$<]\(|\b(?:if|case) |"
+    r"\s(?:-h|-V|-c|-?-list|--help|--version|--co\b|--collect|--no-run|--fixtures|--markers)|report"
 )
 _STARTING = 1.0
 """Seconds in which a server that cannot start shows it."""
@@ -139,11 +142,14 @@ def _weigh(view: View, criterion: Criterion, script: Script, evidence: Evidence,
         return Outcome(evidence, (Failure(f"The command timed out after {criterion.timeout:g} s"),))
     unmet = dict(_unmet(view, criterion.expect, evidence, out, err))
     stated = [each for each in criterion.expect if each.kind in _OF_OUTPUT]
+    met = bool(stated) and not any(each in unmet for each in stated)
     allow = Allowance(
         status=any(each.kind in ("exit", "nonzero") for each in criterion.expect),
-        output=any(each.kind != "lacks" for each in stated) and not any(each in unmet for each in stated),
+        output=met and any(each.kind != "lacks" for each in stated),
+        nothing_found=met,
         judged=criterion.needs_judgement,
         broken_pipe=out.broken_pipe or err.broken_pipe,
+        quiet=not evidence.stderr.strip(),
     )
     found = failures(script, script.trace(), evidence.status or 0, allow)
     found += [Failure(symptom, f"Expect: {each.text}") for each, symptom in unmet.items()]
@@ -158,7 +164,8 @@ def _wants_failures(stated: Sequence[Expectation]) -> bool:
 
 
 def _hollow(command: str, calls: list[Counts]) -> str | None:
-    if not calls and _RUNNER.search(command) and not _NO_TOTALS.search(command):
+    code = lex(command).code.replace("2>&1", "")
+    if not calls and _RUNNER.search(code) and not _NO_TOTALS.search(code):
         return "the test runner ended without printing its totals"
     return counts.hollow(calls)
 

@@ -21,7 +21,7 @@ _LINES = {
     "cargo": r"test result: \w+\. (?P<tally>\d+ passed; \d+ failed; \d+ ignored).*",
     "go": r"--- (?P<word>PASS|FAIL|SKIP): \S+ \([\d.]+s\)",
     "go json": r'\{"Time":.*"Action":"(?P<word>pass|fail|skip)".*"Test":"[^"/]+".*',
-    "go package": r"(?P<word>ok|\?|FAIL) *\t\S+[\t ](?P<rest>.*)",
+    "go package": r"(?P<word>ok|\?|FAIL) *\t\S+[\t ](?P<rest>(?:[\d.]+s\b|\(cached\)|\[).*)",
 }
 _PATTERNS = {name: re.compile(pattern) for name, pattern in _LINES.items()}
 # Most output holds none of these, and is passed over without being split into lines.
@@ -73,7 +73,8 @@ class Tally:
                 self._calls.append((name, numbers))
             case "unittest":
                 self._calls.append((name, Counter(passed=int(found["ran"]))))
-            case "outcome":
+            case "outcome" if numbers["failed"] or any(runner == "unittest" for runner, _ in self._calls):
+                # On its own, as after `tail -1`, "OK (skipped=1)" does not say that nothing else ran.
                 self._call("unittest").update(numbers, passed=-numbers.total())
             case "node file":  # Node counts a file with no tests in it as one test that passed.
                 self._empty_files += 1

@@ -15,10 +15,13 @@ _BOOT = '__sk_text=$(<"$1"); : >"$1"; set --; eval "unset __sk_text; $__sk_text"
 # The log is rewritten whole from the shell's memory, so the code under test cannot edit what came before.
 _PRELUDE = """\
 __sk_log= __sk_jobs=
-__sk_note() {{ __sk_log+="$*"$'\\n'; builtin printf %s "$__sk_log" >|{log}; return "$3"; }}
-__sk_nested() {{ builtin echo "$*" >>{late}; return "$3"; }}
+__sk_note() {{
+  local IFS=' '; __sk_log+="$*"$'\\n'; [[ $1 != pipe ]] || __sk_stages=("${{@:4}}")
+  builtin printf %s "$__sk_log" >|{log}; return "$3"
+}}
+__sk_nested() {{ builtin echo "$@" >>{late}; return "$3"; }}
 __sk_reap() {{
-  local job status left= before=$?
+  local before=$? job status left= IFS=' '
   for job in $__sk_jobs; do
     if [[ $1 == ended ]] && builtin kill -0 "${{job#*:}}"; then left+=" $job"; continue; fi
     builtin wait "${{job#*:}}" && status=0 || status=$?
@@ -37,8 +40,9 @@ fi
 exit "$__sk_status"
 """
 POLL = 0.05
-KILLS = re.compile(r"\b(?:p?kill|killall|fuser)\b")
-_READS_STATUS = re.compile(r"\$\{?\?")
+KILLS = re.compile(r"\b(?:p?kill|killall|fuser|stop|shutdown)\b(?! +-0\b)")
+_SAVES_STATUS = re.compile(r'(\w+)="?\$\{?(?:\?|PIPESTATUS\[\d+\])\}?"?')
+_PRINTS = re.compile(r"(?:echo|printf)\b(?:[^|&>]|>&2)*")
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ class Statement:
     handled: bool = False
     """The command deals with its status on purpose."""
     printed: bool = False
-    """The next statement only prints its status."""
+    """The command only prints its status."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,8 @@ class Pipe:
     statement: int
     text: str
     stages: tuple[str, ...]
+    read: bool = False
+    """The next statement reads the status of each stage."""
 
 
 @dataclass
@@ -72,6 +78,7 @@ class Trace:
 
 class Script:
     def __init__(self, command: str, stem: Path, *, linger: bool = True) -> None:
+        self.command = command
         self.statements: list[Statement] = []
         self.pipes: list[Pipe] = []
         self._log, self._late = stem.with_suffix(".log"), stem.with_suffix(".late")
@@ -96,35 +103,36 @@ class Script:
         return trace
 
     def _body(self, command: str) -> str:
-        lines, lenient = [], False
+        lines, lenient, read = [], False, None
         parts = syntax.top_level(command)
         for number, part in enumerate(parts):
-            text, following = part.text, parts[number + 1].text if number + 1 < len(parts) else ""
+            # The reports in between have overwritten PIPESTATUS, so the command reads their copy of it.
+            text = part.text.replace("PIPESTATUS", "__sk_stages") if read == "PIPESTATUS" else part.text
+            later = [each.text for each in parts[number + 1 :]]
             if switch := re.match(r"set\s+([-+])(?:[a-z]*e|o\s+errexit)", text):
                 lenient = switch[1] == "+"
-            read = bool(_READS_STATUS.search(following))
-            printed = read and bool(re.match(r"(?:echo|printf)\b[^|>]*$", following))
-            # Any report in between would overwrite PIPESTATUS before the command reads it.
-            untouched = "PIPESTATUS" in following
-            handled = bool(following) and (lenient or untouched or (read and not printed))
-            self.statements.append(Statement(text, part.then == "&", handled, printed))
-            if KILLS.search(text) and not text.startswith("trap") and "PIPESTATUS" not in text:
+            read = syntax.status_read_by(later[0]) if later else None
+            printed = bool(read) and _only_prints_it(later)
+            handled = bool(later) and (lenient or (bool(read) and not printed))
+            self.statements.append(Statement(part.text, part.then == "&", handled, printed))
+            if KILLS.search(text) and not text.startswith("trap"):
                 lines.append("{ __sk_reap ended && :; } 2>/dev/null")
             elif text == "wait":
                 lines.append("{ __sk_reap all && :; } 2>/dev/null")
             if part.then == "&":
                 lines += [f"{text} &", f'{{ __sk_jobs+=" {number}:$!"; }} 2>/dev/null']
+            elif read == "PIPESTATUS":
+                lines += [text, f"{{ {self._report('__sk_note', number, text, read=True)} && :; }} 2>/dev/null"]
             elif re.fullmatch(r"cd\s[^\n;&|]*", text) and not handled:
                 lines.append(f"{text} || exit")  # What follows was not meant for this folder.
             else:
-                lines.append(text if untouched else self._watched(text, number, "__sk_note"))
-            if not untouched:
-                lines.append(f'{{ __sk_note end {number} "$?" && :; }} 2>/dev/null')
+                lines.append(self._watched(text, number, "__sk_note"))
+            lines.append(f'{{ __sk_note end {number} "$?" && :; }} 2>/dev/null')
         return "\n".join(lines) + "\n"
 
-    def _watched(self, statement: str, number: int, report: str) -> str:
-        """The statement, with a report after each pipe in it."""
-        if "PIPESTATUS" in statement or not (syntax.has_pipe(statement) or "! " in statement):
+    def _watched(self, statement: str, number: int, function: str) -> str:
+        """The statement, with a report after each pipe, negation and search in it."""
+        if "PIPESTATUS" in statement or not (syntax.has_pipe(statement) or re.search(r"! |grep |\brg ", statement)):
             return statement
         pieces = []
         for part in syntax.pipelines(statement):
@@ -135,9 +143,18 @@ class Script:
                     for each in syntax.top_level(inner[1])
                 ]
                 text = "\n".join([inner[0], *body, inner[2]])
-            elif text.startswith("! ") or syntax.has_pipe(text):
-                self.pipes.append(Pipe(number, text, tuple(syntax.stages(text))))
-                note = f'{report} pipe {len(self.pipes) - 1} "$?" "${{PIPESTATUS[@]}}"'
-                text = f"{{ {text}\n{{ {note}; }} 2>/dev/null; }}"
-            pieces.append(f"{text} {part.then}")
+            elif text.startswith("! ") or syntax.has_pipe(text) or syntax.is_search(text):
+                text = f"{{ {text}\n{{ {self._report(function, number, text)}; }} 2>/dev/null; }}"
+            pieces.append(f"{text} {part.then}".rstrip())
         return " ".join(pieces)
+
+    def _report(self, function: str, number: int, pipeline: str, *, read: bool = False) -> str:
+        self.pipes.append(Pipe(number, pipeline, tuple(syntax.stages(pipeline)), read))
+        return f'{function} pipe {len(self.pipes) - 1} "$?" "${{PIPESTATUS[@]}}"'
+
+
+def _only_prints_it(later: list[str]) -> bool:
+    """Whether the status that the first of these statements reads goes nowhere but to the output."""
+    saved = _SAVES_STATUS.fullmatch(later[0])
+    readers = [each for each in later[1:] if re.search(rf"\b{saved[1]}\b", each)] if saved else later[:1]
+    return all(map(_PRINTS.fullmatch, readers))

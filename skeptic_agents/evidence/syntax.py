@@ -7,6 +7,11 @@ from skeptic_agents.criteria.lexing import BODY, lex
 from skeptic_agents.criteria.shell import statements, syntax_error
 
 _GROUP = re.compile(r"(\((?!\()|\{\s|for\s[^;\n]*[;\n]\s*do\s)(.*)(\)|\}|\bdone)", re.DOTALL)
+_SEARCH = re.compile(
+    r"""(?:!\s+|\w+="?\$\(\s*)?(?:\w+=\S*\s+|(?:time|command|env)\s+)*(?:\S*/)?(?:git\s+|xargs\s+(?:-\S+\s+)*)?"""
+    r"(?:[efzp]?grep|rg|ag|ack)(?!\S)"
+)
+_STATUS = re.compile(r"\$\{?(\?|PIPESTATUS)")
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,20 @@ def stages(pipeline: str) -> list[str]:
 
 def has_pipe(text: str) -> bool:
     return bool(re.search(r"(?<![|>])\|(?!\|)", lex(text).code))
+
+
+def is_search(stage: str) -> bool:
+    return bool(_SEARCH.match(stage))
+
+
+def status_read_by(statement: str) -> str | None:
+    """`?` or `PIPESTATUS`, if the statement reads what the one before it left, and not a status of its own."""
+    code = lex(statement).code
+    own = re.search(r"[;\n|]|&&", code)
+    first = statement[: own.start() if own else None]
+    literal = [range(*quoted.span()) for quoted in re.finditer("'\x01*'", code)]
+    read = {found[1] for found in _STATUS.finditer(first) if not any(found.start() in each for each in literal)}
+    return max(read, default=None)
 
 
 def group(pipeline: str) -> tuple[str, str, str] | None:

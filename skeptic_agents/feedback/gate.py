@@ -7,9 +7,13 @@ from functools import cached_property
 from skeptic_agents.records import Criteria
 
 GAP = "[…]"
-_WORD = re.compile(r"\w+")
+# Chinese and Japanese leave no space between words, so each character counts as one.
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
+_HYPHENATED = re.compile(r"\b[^\W\d]\w*(?:-\w+)+")
 _RUN = 4
-"""This many words in the same order are a quotation."""
+"""This many words in the same order are a quotation. So is the whole of a shorter text."""
+_LENGTHS = range(2, _RUN + 1)
 # Runners and interpreters print these whatever a check says.
 _EVERYDAY = re.compile(
     r"(?:\w*(?:error|exception|warning)|python[\d]*|utf8|traceback|localhost|assertion|directory|arguments?|failed|passed"
@@ -18,7 +22,7 @@ _EVERYDAY = re.compile(
 
 
 class Gate:
-    """`in_project` says which of some words the project's own files hold: those are no secret from the coder."""
+    """`in_project` says which words and phrases the project's own files hold: those are no secret from the coder."""
 
     def __init__(
         self,
@@ -34,52 +38,71 @@ class Gate:
 
     @cached_property
     def _public(self) -> list[str]:
-        return _words(" \n".join([self._task, *(f"{each.name} {each.what}" for each in self._criteria.items)]))
+        return words_of(" \n".join([self._task, *(f"{each.name} {each.what}" for each in self._criteria.items)]))
 
     @cached_property
-    def _asked(self) -> list[list[str]]:
+    def _asked(self) -> list[str]:
         texts = [*self._criteria.setup, *self._criteria.teardown]
         for each in self._criteria.items:
             texts += [each.command or "", each.pass_text, each.fail_text, each.screenshot_reason]
             texts += [expectation.value for expectation in each.expect] + [key.text for key in each.keys]
-        return [_words(text) for text in texts]
+        return texts
+
+    @cached_property
+    def _withheld(self) -> list[list[str]]:
+        return [words_of(text) for text in (*self._asked, *self._hidden())]
 
     @cached_property
     def _secrets(self) -> set[str]:
-        words = {word for text in (*self._asked, *map(_words, self._hidden())) for word in text}
-        return words - set(self._public)
+        return {word for text in self._withheld for word in text} - set(self._public)
+
+    @cached_property
+    def _phrases(self) -> set[tuple[str, ...]]:
+        """Short texts and hyphenated names, whose words may each be plain."""
+        texts = (*self._asked, *_HYPHENATED.findall(" ".join(self._asked)))
+        return {tuple(words) for words in map(words_of, texts) if 1 < len(words) < _RUN}
 
     @cached_property
     def _quotations(self) -> set[tuple[str, ...]]:
-        withheld = {run for text in (*self._asked, *map(_words, self._hidden())) for run in _runs(text)}
-        return withheld - set(_runs(self._public))
+        withheld = {run for text in self._withheld for run in _runs(text, _RUN)} | self._phrases
+        return withheld - {run for length in _LENGTHS for run in _runs(self._public, length)}
 
-    def admit(self, text: str, *, values: Iterable[str] = ()) -> str:
-        """The text, with gaps where it repeats withheld words. `values` are expected values, however plain."""
+    def admit(self, text: str, *, values: Iterable[str] = (), printed: bool = False) -> str:
+        """The text, with gaps where it repeats withheld words. `values` are expected values, however plain.
+
+        What the project `printed` may keep the project's own phrases. A skeptic's use of one may be a quotation.
+        """
         found = list(_WORD.finditer(text))
         words = [match[0].casefold() for match in found]
-        suspects = {match[0] for match, word in zip(found, words, strict=True) if word in self._secrets}
-        suspects = {word for word in suspects if _is_distinctive(word)}
-        secret = suspects - self._in_project(suspects) if suspects else set()
-        plain = {word for value in values for word in _words(value)} - set(self._public)
-        out = {place for place, match in enumerate(found) if match[0] in secret or words[place] in plain}
-        for place, run in enumerate(_runs(words)):
-            if run in self._quotations:
-                out.update(range(place, place + _RUN))
-        pieces, start = [], 0
-        for place in sorted(out):
-            if place - 1 not in out or "\n" in text[start : found[place].start()]:
-                pieces += [text[start : found[place].start()], GAP]
-            start = found[place].end()
-        return "".join([*pieces, text[start:]])
+        suspects = {
+            match.span(): match[0]
+            for match, word in zip(found, words, strict=True)
+            if word in self._secrets and _is_distinctive(match[0])
+        }
+        for length in _LENGTHS:
+            for place, run in enumerate(_runs(words, length)):
+                if run in self._quotations:
+                    start, end = found[place].start(), found[place + length - 1].end()
+                    suspects[start, end] = text[start:end]
+        askable = {each for each in suspects.values() if _WORD.fullmatch(each) or (printed and "\n" not in each)}
+        known = self._in_project(askable) if askable else set()
+        plain = {word for value in values for word in words_of(value)} - set(self._public)
+        spans = [span for span, quoted in suspects.items() if quoted not in known]
+        spans += [match.span() for match, word in zip(found, words, strict=True) if word in plain]
+        pieces, done = [], 0
+        for start, end in sorted(spans):
+            if not pieces or text[done:start].strip(" "):
+                pieces += [text[done:start], GAP]
+            done = max(done, end)
+        return "".join([*pieces, text[done:]])
 
 
-def _words(text: str) -> list[str]:
-    return _WORD.findall(text.casefold())
+def words_of(text: str) -> list[str]:
+    return [word.casefold() for word in _WORD.findall(text)]
 
 
-def _runs(words: list[str]) -> Iterator[tuple[str, ...]]:
-    return zip(*(words[shift:] for shift in range(_RUN)), strict=False)
+def _runs(words: list[str], length: int) -> Iterator[tuple[str, ...]]:
+    return zip(*(words[shift:] for shift in range(length)), strict=False)
 
 
 def _is_distinctive(word: str) -> bool:

@@ -7,7 +7,9 @@ from collections.abc import Callable
 _NAMES = re.compile(
     r"^(?:(?:FAILED|ERROR) \S+?::(?P<pytest>[\w:]+)"
     r"|_{3,} (?:ERROR at \w+ of )?(?P<heading>[\w.]+)(?:\[.*\])? _{3,}$"
+    r"|_+ ERROR collecting \S*?(?P<unloaded>\w+)\.py _+$"
     r"|(?:FAIL|ERROR): (?P<unittest>\w+) \("
+    r'| {2}File "[^"\n]+", line \d+, in (?P<script>test_\w+)$'
     r"| *--- FAIL: (?P<go>\w+)"
     r"|test (?P<cargo>[\w:]+) \.\.\. FAILED"
     r"| *not ok \d+ - (?P<tap>[^/#\n]{1,120})$"
@@ -18,8 +20,9 @@ _NAMES = re.compile(
     re.MULTILINE,
 )
 _ERRORS = re.compile(
-    r"(?:^(?:E +|\s*)|^\S+:\d+: |^(?:FAILED|ERROR) \S+ - |name: ')((?:[A-Z][a-z]+){0,4}(?:Error|Exception))\b"
-    r"|\b(panic)(?:ked at|:)",
+    r"(?:^(?:E +|\s*)|^\S+:\d+: |^(?:FAILED|ERROR) \S+ - |name: ')(?:\w+\.){0,6}"
+    r"((?:[A-Z][A-Za-z]{0,40})?(?:Error|Exception))\b"
+    r"|\b(panic(?=ked at|:)|DID NOT RAISE|undefined(?=: )|build failed)",
     re.MULTILINE,
 )
 _ASSERTS = re.compile(r"^E +assert |^FAILED \S+ - assert|^\s+expect\(received\)|^\s+\w+_test\.go:\d+:", re.MULTILINE)

@@ -14,7 +14,8 @@ def feedback_for(run: Run, level: str) -> Feedback:
     if review is None:
         return Feedback(render("feedback", gaps=[], blocks=[], held=[], passed=False))
     criteria = {each.id: each for each in run.start.criteria.items}
-    mine = [finding for finding in review.gaps if finding.owner is Owner.CODER]
+    # A run that was resumed under edited criteria may still hold a gap in one that is gone.
+    mine = [finding for finding in review.gaps if finding.owner is Owner.CODER and finding.id in criteria]
     gaps = [finding for finding in mine if not finding.held]
     room = max(600, _ROOM // max(1, len(gaps)))
     return Feedback(

@@ -3,18 +3,21 @@
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from skeptic_agents import paths
 from skeptic_agents.feedback import held_out
-from skeptic_agents.feedback.gate import Gate
+from skeptic_agents.feedback.gate import Gate, words_of
 from skeptic_agents.records import Criteria, Criterion, Evidence, Opinion
 from skeptic_agents.texts import clip, without_escapes
 from skeptic_agents.workspace import Workspace
 
 _HELD_OUT = re.compile(r"specs/+(?:\./)?hidden|\bcd\s+\S*specs\b")
 _COMPARES = re.compile(r"(?:^|[|;&(]\s*)(?:diff|cmp|comm)\s", re.MULTILINE)
+_COPIES = re.compile(r"\b(?:cp|ln|rsync|install|tar|cat)\s[^\n;&|]*specs/+hidden")
+_ASSERTS = re.compile(r"assert|expect|\bwant|\bshould\b", re.IGNORECASE)
+_LITERAL = re.compile(r"""(?<![\w$.&>-])\d+(?:\.\d+)?(?![\w>])|(?=(['"])([^'"\n(]{1,80})\1)""")
 _TRACE = re.compile(r"^\++ .*\n?", re.MULTILINE)
 _OUTPUT = 3000
 
@@ -26,10 +29,11 @@ class Observer:
         self._workspace = workspace
         self._tree = tree
         self._criteria = criteria
+        self._hidden = cache(hidden)
         self._gate = Gate(
             criteria,
             task,
-            lambda: (content[:200_000].decode(errors="replace") for content in hidden().values()),
+            lambda: (content[:200_000].decode(errors="replace") for content in self._hidden().values()),
             lambda words: workspace.grep(tree, sorted(words)),
         )
 
@@ -44,8 +48,8 @@ class Observer:
             return f"The check ran, but an independent review of the work was not satisfied. {places}".strip()
         values = [each.value for each in criterion.expect if each.kind != "lacks"]
         values += re.findall(r"`([^`]+)`", criterion.pass_text) + re.findall(r"\d+", criterion.pass_text)
-        seen = " ".join(each.stdout + each.stderr for each in evidence if each.kind == "command")
-        unseen = [value for value in values if value not in seen]
+        seen = set(words_of(" ".join(f"{each.stdout} {each.stderr}" for each in evidence if each.kind == "command")))
+        unseen = [value for value in values if not seen.issuperset(words_of(value))]
         words = [opinion.reason, opinion.evidence_missing and f"Missing: {opinion.evidence_missing}"]
         said = self._gate.admit(clip("\n".join(filter(None, words)), _OUTPUT), values=unseen)
         probes = [
@@ -55,20 +59,37 @@ class Observer:
         return "\n".join(filter(None, [said, places, *failed]))
 
     def _is_held_out(self, evidence: Evidence) -> bool:
-        texts = (evidence.command, evidence.stdout, evidence.stderr, *self._criteria.setup)
-        return any(_HELD_OUT.search(text) for text in texts)
+        output = without_escapes(f"{evidence.stdout}\n{evidence.stderr}")
+        if _HELD_OUT.search(evidence.command) or _HELD_OUT.search(output):
+            return True
+        # Held-out tests that were copied elsewhere no longer show where they came from.
+        if any(re.search(rf"(?<![\w.-]){re.escape(name)}\b", output) for name in self._held_out_names):
+            return True
+        commands = (*self._criteria.setup, *(each.command or "" for each in self._criteria.active))
+        return any(map(_COPIES.search, commands)) and any(held_out.summary(output, lambda file: None))
 
     def _output(self, criterion: Criterion, evidence: Evidence) -> str:
         output = without_escapes("\n".join(filter(None, (evidence.stdout.strip(), evidence.stderr.strip()))))
         if self._is_held_out(evidence):
             names, errors, frames = held_out.summary(output, self._own_file)
             parts = {"Held-out tests that fail": names, "Kinds of error": errors, "Frames in the project": frames}
-            return "\n".join(f"{label}: {', '.join(items)}" for label, items in parts.items() if items)
-        if _COMPARES.search(evidence.command):  # A comparison prints the expected side too.
-            return "The result differs from what was expected."
+            lines = [f"{label}: {', '.join(items)}" for label, items in parts.items() if items]
+            return "\n".join(lines) or "The check is held out, so its output is not shown."
+        if not output:
+            return "It printed nothing."
+        if _COMPARES.search(evidence.command):  # A comparison prints the expected side too. A crash is on stderr.
+            crash = without_escapes(evidence.stderr.strip()) if ">&2" not in evidence.command else ""
+            output = f"(Not shown, since it compares the result with what was expected.)\n{crash}".strip()
         if re.search(r"\bset\s+-\w*(?:x|o xtrace)|\b(?:ba)?sh\s+-\w*x", evidence.command):
             output = _TRACE.sub("", output)
-        return f"Its output:\n{self._gate.admit(clip(output, _OUTPUT))}" if output else "It printed nothing."
+        values = _asserted(criterion.command or "")
+        return f"Its output:\n{self._gate.admit(clip(output, _OUTPUT), values=values, printed=True)}"
+
+    @cached_property
+    def _held_out_names(self) -> set[str]:
+        names = {Path(path).name for path in self._hidden() if Path(path).suffix}
+        own = (path for path in self._files if not path.startswith(paths.HIDDEN)) if names else ()
+        return names - {path.rpartition("/")[2] for path in own}
 
     @cached_property
     def _files(self) -> frozenset[str]:
@@ -79,3 +100,9 @@ class Observer:
         path = os.path.relpath(root / Path(re.sub(r"^/+", "/", file)), root)
         visible = path in self._files and not path.startswith(paths.HIDDEN) and not self._workspace.is_hidden(path)
         return path if visible else None
+
+
+def _asserted(command: str) -> list[str]:
+    """The numbers and quoted words of a command that makes assertions, and so prints what it wanted."""
+    lines = "\n".join(filter(_ASSERTS.search, command.split("\n")))
+    return [found[2] or found[0] for found in _LITERAL.finditer(lines)]

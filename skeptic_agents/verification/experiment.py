@@ -13,7 +13,7 @@ from skeptic_agents.integrity.roles import covers
 from skeptic_agents.records import IntegrityFinding, Verdict
 
 _RUNS_TESTS = re.compile(
-    r"test|\bspecs?\b(?!/)|\bcheck|\b(?:make|just|tox|nox|prove|bats|rspec|phpunit|mvn|gradlew?)\b"
+    r"test|\bspecs?\b(?!/)|\bcheck|\bverify|\b(?:ci|make|just|tox|nox|prove|bats|rspec|phpunit|mvn|gradlew?)\b"
 )
 _SHELL_TEST = re.compile(r"(?:^|[;&|!]\s*)test\s", re.MULTILINE)
 _BLAMES = re.compile(r"^(?:FAILED|ERROR| ?FAIL) +([\w./-]+\.\w+)", re.MULTILINE)

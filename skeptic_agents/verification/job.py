@@ -1,6 +1,7 @@
 """A run in progress: its journal, its sandbox and its skeptic."""
 
 import contextlib
+import re
 import time
 from collections.abc import Iterator
 from dataclasses import asdict, replace
@@ -184,9 +185,16 @@ class Job:
     def write_report(self) -> None:
         text = reports.render(self.run, "md")
         write_atomically(self.run.report_path, text)
-        if copy := self.context.settings.report:
-            Path(copy).parent.mkdir(parents=True, exist_ok=True)
-            Path(copy).write_text(text, encoding="utf-8", errors="replace")
+        if not (copy := self.context.settings.report):
+            return
+        # Resolved before the coder ran, and replaced by rename: a link that it planted since is not followed.
+        file = self.context.workspace.hiding.reports[-1]
+        if re.match("/proc/|/dev/(?!shm/)", copy) or file.is_fifo():
+            with open(copy, "a", encoding="utf-8", errors="replace") as stream:
+                stream.write(text)
+        else:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(file, text)
 
     def _notes(self) -> Iterator[str]:
         run, settings = self.run, self.context.settings

@@ -70,9 +70,18 @@ def test_a_run_with_no_tests_shows_nothing(repo, outcome_of, runner):
     assert outcome.failures or outcome.hollow, outcome.evidence
 
 
-def test_a_runner_that_ends_before_its_totals_shows_nothing(repo, outcome_of):
+@pytest.mark.parametrize("command", ["pytest -q", "cd . && timeout 60 python -B -m pytest 2>&1"])
+def test_a_runner_that_ends_before_its_totals_shows_nothing(repo, outcome_of, command):
     repo.write({"test_it.py": "import os\nos._exit(0)\n"})
-    assert "without printing its totals" in outcome_of("pytest -q").hollow
+    assert "without printing its totals" in outcome_of(command).hollow
+
+
+@pytest.mark.parametrize(
+    "command", ["python -m unittest 2>&1 | tail -1", r"printf '?\tname\tunknown\n'", "cat <<EOF\npytest\nEOF"]
+)
+def test_what_is_not_a_runners_total_is_not_read_as_one(repo, outcome_of, command):
+    repo.write(python(passing=1, skipped=1))
+    assert outcome_of(command).hollow is None
 
 
 def test_failed_tests_count_even_when_the_status_is_thrown_away(repo, outcome_of):

@@ -66,6 +66,52 @@ def test_a_command_does_not_give_itself_away_through_its_output(repo, command):
     assert "secret_value" not in text
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "python -c \"n = 40 + int(True); assert n == 57, f'{n} is not 57'\"",
+        'test $(bash app.sh) = 57 || { echo "expected 57, got $(bash app.sh)"; exit 1; }',
+    ],
+)
+def test_an_assertion_in_the_command_gives_what_it_got_and_not_what_it_wanted(repo, command):
+    repo.write({"app.sh": "echo 41\n"})
+    text = told(verify(repo, command))
+    assert ("41" in text, "57" in text) == (True, False)
+
+
+def test_the_projects_own_words_and_crashes_are_not_masked(repo):
+    repo.write({"app.sh": "echo wrote the rows to disk: 12\necho ran out of space >&2\n"})
+    checks = [("bash app.sh", "Expect: output is `wrote the rows to disk: 13`"), "bash app.sh | diff - README.md"]
+    first, second = verify(repo, *checks).findings
+    assert "wrote the rows to disk: 12" in first.observed
+    assert "ran out of space" in second.observed
+    assert "A project" not in second.observed
+
+
+def test_a_skeptic_cannot_quote_a_short_text_of_plain_words(repo):
+    texts = (
+        "What PASS looks like: nine blue rows",
+        "What FAIL looks like: it says zebra-quartz 或者输出了一个空的表格",
+    )
+    reason = "The header is lost. `ls README.md` lacks nine blue rows, with zebra-quartz; 它输出了一个空的表格吧"
+    text = told(verify(repo, ("ls README.md", *texts), skeptic=Judge(lambda case: cited(case, Verdict.FAIL, reason))))
+    assert "The header is lost." in text
+    assert not any(word in text for word in ("README", "blue", "zebra", "空的表格"))
+
+
+@pytest.mark.parametrize("copy", ["cp specs/hidden/test_secret.py test_copy.py", "cp specs/h*/*.py ."])
+def test_held_out_tests_stay_held_out_when_they_are_copied(repo, copy):
+    test = "from prices import total\ndef test_sum():\n    assert total() == 57\n"
+    repo.write({"prices.py": "def total():\n    return 0\n", "specs/hidden/test_secret.py": test})
+    text = told(verify(repo, copy, "python -m pytest -q test_*.py"))
+    assert ("test_sum" in text, "57" in text) == (True, False)
+
+
+def test_a_held_out_fixture_in_setup_does_not_hide_other_output(repo):
+    repo.write({"specs/hidden/rows.txt": "x", "app.sh": "echo the table is empty; exit 1\n"})
+    assert "the table is empty" in told(verify(repo, "bash app.sh", top="Setup: `cp specs/hidden/rows.txt .`"))
+
+
 def test_a_held_out_test_gives_its_name_its_error_and_the_projects_frames(repo):
     repo.write({"prices.py": "def total(items):\n    return sum(items)\n", "specs/hidden/test_secret.py": HELD_OUT})
     text = told(verify(repo, "python -m pytest -q specs/hidden"))
@@ -82,6 +128,8 @@ def test_code_that_prints_the_held_out_files_does_not_get_them_back(repo):
     ("output", "name"),
     [
         ("FAIL: test_sum (hidden.Case.test_sum) (n=41)\nAssertionError: 41 != 42", "test_sum"),
+        ('  File "check.py", line 4, in test_sum\njson.decoder.JSONDecodeError: 42', "test_sum"),
+        ("____ ERROR collecting specs/hidden/test_sum.py ____\nE   OSError: 42", "test_sum"),
         ("--- FAIL: TestSum/41 (0.00s)\n    sum_test.go:9: want 42", "TestSum"),
         ("test sums::adds ... FAILED\nthread panicked at src/lib.rs:3:5:\n  right: 42", "adds"),
         ("not ok 1 - adds up\n  expected: 42\n  name: 'AssertionError'", "adds up"),

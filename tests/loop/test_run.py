@@ -81,6 +81,44 @@ def test_resume_does_not_reuse_a_pass_for_another_tree(repo):
     assert not skeptic_agents.resume(root=repo.root, coder=ShellCoder(["true"])).passed
 
 
+def test_resume_does_not_reuse_a_fail_that_an_ignored_file_may_have_mended(repo):
+    repo.write({".gitignore": "done\n"})
+    coder = ShellCoder(["echo BLOCKED: no key"])
+    assert run(repo, coder).stop == "blocked"
+    repo.write({"done": ""})
+    assert skeptic_agents.resume(root=repo.root, coder=coder).passed
+    assert len(coder.prompts) == 1
+
+
+def test_a_pass_does_not_carry_over_to_edited_criteria_through_an_interrupted_resume(repo):
+    need("bwrap")
+
+    def interrupt(case):
+        raise KeyboardInterrupt
+
+    repo.write({".gitignore": "specs/\n"})
+    coder = ShellCoder(["touch done"])
+    assert run(repo, coder).passed
+    repo.criteria("test -e done", "false")
+    assert skeptic_agents.resume(root=repo.root, coder=coder, skeptic=Judge(interrupt)).stop == "interrupted"
+    assert not skeptic_agents.resume(root=repo.root, coder=coder, max_iterations=1).passed
+
+
+def test_resume_hears_the_setting_that_mends_an_outage(repo):
+    coder = ShellCoder(["true"])
+    assert not run(repo, coder, "touch made; false", max_iterations=1).passed
+    repo.write({"specs/skeptic.toml": "overlay = false\n"})
+    skeptic_agents.resume(root=repo.root, coder=coder)
+    assert (repo.root / "made").exists()
+
+
+def test_the_reports_copy_does_not_follow_a_link_that_the_coder_planted(repo):
+    coder = ShellCoder(["ln -sf README.md report.md; touch done"])
+    result = run(repo, coder, report="report.md", isolation="advisory")
+    assert (repo.root / "README.md").read_text() == "A project.\n"
+    assert (repo.root / "report.md").read_text() == result.report_path.read_text()
+
+
 def test_a_pass_with_nothing_changed_says_so(repo):
     repo.write({"earlier-work.txt": "Uncommitted."})
     result = run(repo, ShellCoder(["true"]), "true")
@@ -134,6 +172,21 @@ def test_a_run_that_is_stopped_resumes_without_repeating_a_turn(repo, tmp_path, 
     assert repo.skeptic("report", "--json").json["stop"] == "interrupted"
     assert repo.skeptic("resume").status == 0
     assert turns.read_text() == "turn\n"
+
+
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGHUP])
+def test_teardown_runs_when_a_check_is_interrupted(repo, sent):
+    repo.write({"specs/skeptic.toml": "overlay = false\n"})
+    repo.criteria("touch began; sleep 60", top="Teardown: `touch tidied`")
+
+    def hear():
+        signal.signal(sent, signal.SIG_DFL)
+
+    child = subprocess.Popen([SKEPTIC, "verify"], cwd=repo.root, start_new_session=True, preexec_fn=hear)
+    wait_for(repo.root / "began")
+    os.killpg(child.pid, sent)
+    assert child.wait(30) == 130
+    assert (repo.root / "tidied").exists()
 
 
 def test_the_demo_catches_a_false_claim_and_passes(tmp_path):
