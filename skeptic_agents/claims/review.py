@@ -127,11 +127,11 @@ def _review(
     with contextlib.ExitStack() as views:
         site = _site(root, opening, settings, meter, views)
         trial = Trial(read_card(opening.card), Docket(site, memory), journal.folder, progress)
-        again = f"`skeptic claim --resume {journal.folder.name}` goes on from here."
+        again = f"To go on: skeptic claim --resume {journal.folder.name}"
         try:
             _decide(trial, opening.draft, agents, lambda: Panel(agents, settings, site, memory), progress)
         except BudgetSpent as error:
-            cut_short, trial.ruling = Stop.BUDGET, Ruling("escalate", (str(error), f"With a higher budget, {again}"))
+            cut_short, trial.ruling = Stop.BUDGET, Ruling("escalate", (f"{error} Raise it.", again))
         except Outage as error:
             cut_short, trial.ruling = Stop.ERROR, Ruling("escalate", (str(error), again))
         except KeyboardInterrupt:
