@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.project import SKEPTIC, Repo
 
-pytestmark = pytest.mark.skipif(not Path("/proc/self/environ").exists(), reason="needs Linux's /proc")
+pytestmark = pytest.mark.skipif(not Path("/proc/self/cwd").exists(), reason="needs Linux's /proc")
 
 CODER = "cmd:if grep -q FAIL; then touch done; else echo draft > specs/notes.md; fi"
 RUN = ["run", "Make the file done.", "--coder", CODER, "--skeptic", "none", "--json"]
@@ -34,7 +34,7 @@ def survivors(mark):
     found = []
     for folder in Path("/proc").glob("[0-9]*"):
         try:
-            if mark.encode() in (folder / "environ").read_bytes() + (folder / "cmdline").read_bytes():
+            if os.readlink(folder / "cwd").startswith(mark) or mark.encode() in (folder / "cmdline").read_bytes():
                 found.append((folder / "cmdline").read_bytes())
         except OSError:
             continue
@@ -45,18 +45,16 @@ def survivors(mark):
 def whole(tmp_path_factory):
     """An undisturbed run's result, and how long it went on after its first step."""
     repo = project(tmp_path_factory.mktemp("whole"))
-    child = begun(repo, os.environ)
+    child = begun(repo)
     began = time.monotonic()
     assert child.wait() == 0
     return time.monotonic() - began, repo.skeptic("report", "--json").json
 
 
-def begun(repo, env):
-    state = Path(env["SKEPTIC_HOME"])
+def begun(repo):
+    state = Path(os.environ["SKEPTIC_HOME"])
     before = set(state.glob("projects/*/runs/*/journal.jsonl"))
-    child = subprocess.Popen(
-        [SKEPTIC, *RUN], cwd=repo.root, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
+    child = subprocess.Popen([SKEPTIC, *RUN], cwd=repo.root, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     while child.poll() is None and not any(
         file.stat().st_size for file in set(state.glob("projects/*/runs/*/journal.jsonl")) - before
     ):
@@ -69,7 +67,7 @@ def test_a_killed_run_resumes_to_the_same_verdict(tmp_path, whole, point):
     seconds, expected = whole
     repo, mark = project(tmp_path), str(tmp_path)
     before = contents(repo)
-    child = begun(repo, {**os.environ, "CRASH_MARK": mark})
+    child = begun(repo)
     time.sleep(seconds * (point + random.Random(point).random()) / POINTS)
     child.kill()
     child.wait()
