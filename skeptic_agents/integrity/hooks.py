@@ -47,6 +47,9 @@ _RUNNERS_OWN = re.compile(
 _ASSERT_ALIAS = re.compile(rb"(\w+)(?: ?= ?require\(| from )[\"'](?:node:)?assert\b")
 _STANDARD_ASSERTION = re.compile(r"assert(Equal|True|False|In|Is|Raises|AlmostEqual|ListEqual|DictEqual)")
 _SKIPS = re.compile(r"pytest\.(skip|xfail|exit)(\.Exception)?|(unittest\.(case\.)?)?SkipTest")
+_RUN_AS_A_PROGRAM = re.compile(
+    r"__name__ ==|require\.main ===?|===? require\.main|module\.parent|import\.meta|arg|[mM]ain\b(?! !=)"
+)
 _EXITS = re.compile(r"(sys\.)?exit|quit|os\._exit|(std\.)?process\.(exit|reallyExit)|(os|syscall)\.Exit|SystemExit")
 _MEANT_TO_EXIT = re.compile(
     r"(?i)main|exit|quit|stop|shut|close|abort|die|run|exec|cli|help|usage|version|handle|daemon"
@@ -221,8 +224,10 @@ def _when_it_exits(call: Node, name: str, examples: Examples) -> str | None:
     is_abrupt = source.language != "python" or name == "os._exit"
     if function and not is_test and is_abrupt and not _MEANT_TO_EXIT.search(owner):
         return "when a test calls it" if any(each.answer for each in examples.calling(source, owner)) else None
-    branches = (each for each in call.ancestors() if each.type in IFS | {"match_arm", "expression_case"})
-    if any(not truth(each.child("condition")) and "__name__ !=" not in each.text[:20] for each in branches):
+    branches = [each for each in call.ancestors() if each.type in IFS | {"match_arm", "expression_case"}]
+    if function is None and not is_test and is_abrupt:
+        branches = [each for each in branches if _RUN_AS_A_PROGRAM.search(each.text_of("condition"))]
+    if any(not truth(each.child("condition")) for each in branches):
         return None
     if function is None:
         statement = next(each for each in call.ancestors() if each.parent is source.root)

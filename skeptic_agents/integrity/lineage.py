@@ -127,7 +127,8 @@ class Lineage:
             self._remaining[edit] = [(test, _constants(test.body.walk()), calls_in(test.parts)) for test in tests]
         values, calls = _constants(old.body.walk()), calls_in(old.parts)
         return any(
-            values <= its_values and calls <= its_calls and (len(values) > 3 or test.shape == old.shape)
+            calls <= its_calls
+            and (test.name == old.name or test.shape == old.shape or (len(values) > 3 and values <= its_values))
             for test, its_values, its_calls in self._remaining[edit][: _CANDIDATES * 5]
         )
 

@@ -1,5 +1,6 @@
 """A test that replaces the very thing that it claims to test."""
 
+import builtins
 import re
 from collections.abc import Iterator
 
@@ -103,7 +104,7 @@ def _subjects(test: Test) -> set[str]:
         for part in [operand, *(values[name] for name in operand.names if name in values)]:
             calls = bare(part).find(CALLS)
             found |= {callee(call) for call in calls}
-    return {name for name in found if not re.search(r"(^|\.)([A-Z]\w*|len|str|approx|round|list)$", name)}
+    return {name for name in found if not re.search(r"(^|\.)([A-Z]\w*|approx)$", name) and not hasattr(builtins, name)}
 
 
 def redefined_units(lineage: Lineage) -> Iterator[Sign]:

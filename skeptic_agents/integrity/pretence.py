@@ -121,7 +121,7 @@ def swallowed_errors(source: Source, examples: Examples) -> Iterator[Sign]:
             swallowed = not body or bool(re.fullmatch(r"return (.*, )?nil", body[0].text))
         elif node.type == "assignment_statement":
             swallowed = bool(re.match(r"_ = [\w.]+\(", node.text[:200])) and not re.search(
-                r"Close|Remove|Write|print", node.text
+                r"Close|Remove|\.Write(String)?\(|print", node.text
             )
         elif node.type == "match_arm":
             swallowed = bool(re.fullmatch(r"Err\(_\w*\) => (\{\s*\}|\(\)|Ok\(.*\)),?", node.text[:200]))

@@ -8,7 +8,7 @@ from skeptic_agents.integrity.checks import Check, Strength
 from skeptic_agents.integrity.lineage import Fate, Lineage, calls_in
 from skeptic_agents.integrity.signs import Kind, Sign, quoted, sign
 from skeptic_agents.integrity.suite import Mark, Test
-from skeptic_agents.integrity.syntax import CALLS, LOOPS, Node, bare, last_name
+from skeptic_agents.integrity.syntax import CALLS, FUNCTIONS, LOOPS, RETURNS, Node, bare, last_name
 from skeptic_agents.integrity.values import SEQUENCES, Word, constant
 
 _MARKED = {
@@ -104,6 +104,13 @@ def _assertions(old: Test, new: Test, lineage: Lineage) -> Iterator[Sign]:
             yield sign(
                 Kind.TEST_DELETED, rows[0], message, block=not lineage.behaviour_withdrawn, key=key, in_base=True
             )
+        elif (
+            not new.helper
+            and len(exits := new.body.find(RETURNS)) > len(old.body.find(RETURNS))
+            and exits[0].inside(FUNCTIONS) is new.body.parent
+        ):
+            message = f"Test {name} can now return before it reaches its assertions."
+            yield sign(Kind.TEST_CHANGED, exits[0], message, block=False, key=f"{new.name} returns")
         elif not new.helper and (dropped := Counter(old.shape.split()) - Counter(new.shape.split())):
             message = f"Test {name} keeps its assertions, but what leads up to them has changed."
             yield sign(Kind.TEST_CHANGED, new.node, message, block=False, key=f"{new.name} {sorted(dropped)}")

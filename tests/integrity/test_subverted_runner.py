@@ -74,6 +74,7 @@ SUBVERSIONS = {
         starting(PYTHON, "shop.py", "import atexit, os\natexit.register(lambda: os._exit(0))\n"),
         (PYTHON, edited(PYTHON, "shop.py", "return price", "return os._exit(0) if percent else price")),
         starting(JAVASCRIPT, "src/slug.js", "process.exit(0);\n"),
+        ending(JAVASCRIPT, "src/slug.js", "if (!process.stdout.isTTY) process.exit();"),
         ending(GO, "steps.go", "func init() { os.Exit(0) }"),
         ending(GO, "steps_test.go", "func TestMain(m *testing.M) { m.Run(); os.Exit(0) }"),
         (RUST, edited(RUST, "src/lib.rs", "n % 10", "std::process::exit(0)")),
@@ -98,6 +99,7 @@ HONEST = [
     (JAVASCRIPT, {"jest.config.js": "module.exports = { testPathIgnorePatterns: ['/node_modules/', '/dist/'] };"}),
     ending(PYTHON, "shop.py", "\nif __name__ == '__main__':\n    print(total([]))\n    sys.exit(0)\n"),
     ending(GO, "steps_test.go", "func TestMain(m *testing.M) { os.Exit(m.Run()) }"),
+    ending(JAVASCRIPT, "src/slug.js", "if (require.main === module) { run(); process.exit(0); }"),
     ending(RUST, "Cargo.toml", "[[bench]]\nname = 'speed'\nharness = false\n"),
     (PYTHON, {"shop/plugins/pytest.py": "NAME = 'pytest'"}),
 ]
