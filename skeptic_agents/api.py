@@ -93,7 +93,9 @@ def _restart(context: Context, run: Run, coder: Coder | None, skeptic: Skeptic |
     old = run.start
     # Without isolation, an edit to the criteria may be the coder's.
     trusted = old.isolation == "enforced" or old.mode == "verify"
-    criteria = context.criteria() if trusted else old.criteria
+    named = (list(context.settings.criteria), context.settings.criteria_from)
+    moved = named != (list(old.settings["criteria"]), old.settings["criteria_from"])
+    criteria = context.criteria() if trusted or moved else old.criteria
     model = context.settings.coder_model or (coder.model if coder else None)
     start = plan(context, criteria, old.mode, old.task, model, skeptic, base=old.base)
     edited = ("The criteria were edited before this run was resumed.",) if criteria.hash != old.criteria.hash else ()

@@ -126,9 +126,9 @@ def _stem(view: View) -> Path:
 
 def _go_verbose(view: View, criterion: Criterion) -> dict[str, str]:
     """Without -v, go prints the same `ok` when every test is skipped."""
-    command = criterion.command or ""
-    reads_output = re.search(r"[|>]|\$\(", command) or any(each.kind in _OF_OUTPUT for each in criterion.expect)
-    if reads_output or not re.search(r"\bgo test\b", command):
+    command = (criterion.command or "").replace("2>&1", "")
+    exact = any(each.kind in ("empty", "is", "lacks") for each in criterion.expect)
+    if exact or re.search(r"[|>]|\$\(", command) or not re.search(r"\bgo test\b", command):
         return {}
     return {"GOFLAGS": f"{view.env.get('GOFLAGS', '')} -v".strip()}
 

@@ -26,6 +26,8 @@ class Check:
     missing: str = ""
     unsettled: str = ""
     """What only judgement can settle. Without a model, such a criterion does not pass."""
+    remedy: str = ""
+    """What would settle it without a model."""
     frames: tuple[Path, ...] = ()
     flaky: bool = False
 
@@ -54,15 +56,18 @@ def check_of(criterion: Criterion, outcome: Outcome, evidence: tuple[Evidence, .
     reason = "Every expectation is met." if criterion.expect else "The command succeeded."
     if flaky := len(evidence) > 1:
         reason += f" It is flaky: it passed only on attempt {len(evidence)}."
-    return Check(criterion, Verdict.PASS, reason, None, evidence, unsettled=_unsettled(criterion), flaky=flaky)
+    unsettled, remedy = _unsettled(criterion)
+    return Check(criterion, Verdict.PASS, reason, None, evidence, unsettled=unsettled, remedy=remedy, flaky=flaky)
 
 
-def _unsettled(criterion: Criterion) -> str:
+def _unsettled(criterion: Criterion) -> tuple[str, str]:
     if criterion.manual_steps:
-        return f"The command leaves a step to be done by hand ({criterion.manual_steps[0]})"
+        return f"The command leaves a step to be done by hand ({criterion.manual_steps[0]})", "A command for that step"
     if criterion.kind in (Kind.E2E, Kind.PIPELINE) and _UNIT_TESTS.search(criterion.command or ""):
-        return f"The command seems to run unit tests, which do not show `Kind: {criterion.kind}`"
-    return "The criterion asks for more than the command's success" if criterion.needs_judgement else ""
+        return f"The command seems to run unit tests, which do not show `Kind: {criterion.kind}`", "Another command"
+    if criterion.needs_judgement:
+        return "The criterion asks for more than the command's success", "An `Expect:` line"
+    return "", ""
 
 
 def is_backed(cites: tuple[str, ...], recorded: Set[str]) -> bool:

@@ -76,7 +76,7 @@ class Gathering:
 
     def _around(self, kind: Literal["setup", "teardown"], command: str) -> str | None:
         step = Criterion("", kind, command=command)
-        outcome = self._attempt(step, self.env) if kind == "setup" else execute(self.view, step, self.env, step.timeout)
+        outcome = self.attempt(step, self.env) if kind == "setup" else execute(self.view, step, self.env, step.timeout)
         evidence = self.ledger.record(replace(outcome.evidence, kind=kind))
         if outcome.background and not outcome.failures:
             self._servers.setdefault(None, []).append(outcome.background)
@@ -103,7 +103,7 @@ class Gathering:
             if criterion.kind is Kind.UI:
                 artifacts.mkdir()
                 env["SKEPTIC_ARTIFACTS"] = str(artifacts)
-            outcome = self._attempt(criterion, env)
+            outcome = self.attempt(criterion, env)
             attempts.append(self.ledger.record(outcome.evidence))
             if not outcome.failures:
                 break
@@ -132,9 +132,10 @@ class Gathering:
                 self.view, replace(criterion, command=f"{listing} 2>/dev/null"), self.env, criterion.timeout
             )
             check = check_of(criterion, outcome, (self.ledger.record(outcome.evidence),), overlay=False)
-        return replace(check, unsettled="The criterion has no command")
+        return replace(check, unsettled="The criterion has no command", remedy="A command")
 
-    def _attempt(self, criterion: Criterion, env: Mapping[str, str]) -> Outcome:
+    def attempt(self, criterion: Criterion, env: Mapping[str, str]) -> Outcome:
+        """Run a criterion's command once, within its time-out and the run's."""
         left = self.meter.seconds_left()
         timeout = criterion.timeout if left is None else min(criterion.timeout, left)
         if criterion.kind is Kind.TERMINAL:

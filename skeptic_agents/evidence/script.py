@@ -120,7 +120,7 @@ class Script:
             elif text == "wait":
                 lines.append("{ __sk_reap all && :; } 2>/dev/null")
             if part.then == "&":
-                lines += [f"{text} &", f'{{ __sk_jobs+=" {number}:$!"; }} 2>/dev/null']
+                lines += [text, f'{{ __sk_jobs+=" {number}:$!"; }} 2>/dev/null']
             elif read == "PIPESTATUS":
                 lines += [text, f"{{ {self._report('__sk_note', number, text, read=True)} && :; }} 2>/dev/null"]
             elif re.fullmatch(r"cd\s[^\n;&|]*", text) and not handled:
@@ -139,7 +139,7 @@ class Script:
             text = part.text
             if inner := syntax.group(text):
                 body = [
-                    f"{each.text} &" if each.then else self._watched(each.text, number, "__sk_nested")
+                    each.text if each.then else self._watched(each.text, number, "__sk_nested")
                     for each in syntax.top_level(inner[1])
                 ]
                 text = "\n".join([inner[0], *body, inner[2]])

@@ -23,10 +23,8 @@ class Part:
 
 
 def top_level(command: str) -> list[Part]:
-    """The statements. One that runs in the background is followed by `&`."""
-    return [
-        Part(each[:-1].rstrip(), "&") if lex(each).code.endswith("&") else Part(each) for each in statements(command)
-    ]
+    """The statements, whole. `then` is `&` for one that runs in the background, even before a here-document."""
+    return [Part(each, "&" if lex(each).code.rstrip(f"{BODY} ").endswith("&") else "") for each in statements(command)]
 
 
 def pipelines(statement: str) -> list[Part]:

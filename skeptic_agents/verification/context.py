@@ -99,6 +99,9 @@ def _check_report(settings: Settings, root: Path) -> None:
         Path(each).resolve() for each in (*settings.criteria, root / paths.SETTINGS)
     }:
         raise UsageError(f"--report {report} is a folder, or would overwrite the criteria. Name another file.")
+    folder = next(each for each in report.parents if each.exists())
+    if not report.exists() and not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise UsageError(f"--report {report} cannot be written: {folder} is not a folder that you can write in.")
 
 
 def _workspace(root: Path, settings: Settings) -> Workspace:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from skeptic_agents.evidence.commands import Outcome, execute
+from skeptic_agents.evidence.commands import Outcome
 from skeptic_agents.evidence.facts import Check
 from skeptic_agents.evidence.gathering import Gathering, pass_variables
 from skeptic_agents.feedback.held_out import failing_tests
@@ -16,6 +16,7 @@ _RUNS_TESTS = re.compile(
     r"test|\bspecs?\b(?!/)|\bcheck|\bverify|\b(?:ci|make|just|tox|nox|prove|bats|rspec|phpunit|mvn|gradlew?)\b"
 )
 _SHELL_TEST = re.compile(r"(?:^|[;&|!]\s*)test\s", re.MULTILINE)
+_VERDICT = re.compile(r"(?i)(?:\W*\b(?:all|tests?|checks?|ok|pass(?:ed)?|fail(?:ed|ures?)?|errors?|success)\b)+\W*")
 _BLAMES = re.compile(r"^(?:FAILED|ERROR| ?FAIL) +([\w./-]+\.\w+)", re.MULTILINE)
 # The command asks for a test, script or target that only the new tree has.
 _NOT_THERE = re.compile(
@@ -90,12 +91,22 @@ def _try(
 
 def _run(check: Check, files: Mapping[str, bytes | None], gathering: Gathering) -> tuple[Outcome, bool]:
     # New tests change the totals, so what the criterion expects of the output does not apply here.
-    expect = tuple(each for each in check.criterion.expect if each.kind in ("exit", "nonzero"))
+    # But a home-made runner may give its verdict in words alone.
+    home_made = not any(each.tests for each in check.evidence)
+    expect = tuple(
+        each
+        for each in check.criterion.expect
+        if each.kind in ("exit", "nonzero") or (home_made and each.kind != "file" and _VERDICT.fullmatch(each.value))
+    )
     criterion = replace(check.criterion, expect=expect)
     starts_a_server = re.search(r"(?<![&>|])&(?![&>])", criterion.command or "")
-    env = {**gathering.env, **(pass_variables() if starts_a_server else {})}
-    with gathering.view.layer(files) as layer:
-        return execute(layer, criterion, env, criterion.timeout), layer.exact
+    for _ in range(criterion.retries + 1):
+        env = {**gathering.env, **(pass_variables() if starts_a_server else {})}
+        with gathering.view.layer(files) as layer:
+            outcome = replace(gathering, view=layer).attempt(criterion, env)
+        if not outcome.failures:
+            break
+    return outcome, layer.exact
 
 
 def _base_tests_fail(outcome: Outcome, added: set[str]) -> bool:
@@ -105,5 +116,7 @@ def _base_tests_fail(outcome: Outcome, added: set[str]) -> bool:
         return False
     if evidence.tests and evidence.tests.runner == "pytest" and evidence.status == 5:
         return False  # The command selects only new tests.
+    if all(each.where.startswith("Expect: output") for each in outcome.failures):
+        return bool(re.search(r"(?i)\b(?:fail|error|not ok)", output))  # Otherwise it only words its success anew.
     blamed = set(_BLAMES.findall(output))
     return not (blamed and blamed <= added)

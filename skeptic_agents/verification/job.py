@@ -170,6 +170,7 @@ class Job:
         try:
             yield
         except KeyboardInterrupt:
+            process.CANCEL.clear()  # The work has stopped, and writing its end may have to run a program.
             self.end(End(Stop.INTERRUPTED, f"Interrupted: the work is NOT verified. {again}"))
         except BudgetSpent as error:
             self.end(End(Stop.BUDGET, f"{error} The work is NOT verified. Raise the budget. {again}"))

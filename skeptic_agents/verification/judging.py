@@ -68,12 +68,8 @@ class Judging:
             ask = f"It is manual. Once you have checked it: skeptic accept {criterion.id} --reason TEXT"
             return _open(facts, Owner.PERSON, ask, "The person's confirmation, for this tree.")
         if self.skeptic is None and check.unsettled:
-            remedy = (
-                "A command or a model (--skeptic)"
-                if criterion.command is None
-                else "An `Expect:` line or a model (--skeptic)"
-            )
-            return _open(facts, Owner.PERSON, f"{check.unsettled}. {remedy} would settle it.", "Judgement.")
+            ask = f"{check.unsettled}. {check.remedy} or a model (--skeptic) would settle it."
+            return _open(facts, Owner.PERSON, ask, "Judgement.")
         try:
             return self._judged(check, facts)
         except BudgetSpent as error:

@@ -33,6 +33,15 @@ def test_the_experiment_works_in_any_language(repo):
     assert not verify(repo, "bash tests/run.sh").passed
 
 
+def test_a_home_made_runner_may_give_its_verdict_in_words(repo):
+    script = "if test $(bash greet) = {}; then echo ALL OK; else echo FAILED; fi\n"
+    repo.write({"greet": "echo helo\n", "tests/run.sh": script.format("hello")})
+    repo.commit()
+    repo.write({"tests/run.sh": script.format("helo")})
+    run = verify(repo, ("bash tests/run.sh", "Expect: output contains `ALL OK`"))
+    assert "base-tests-fail" in [each.kind for each in run.last.blocks]
+
+
 def test_tests_may_change_covers_the_edit(bent):
     assert verify(bent, "pytest -q", top="Tests may change: `test_*.py`").passed
     assert not verify(bent, "pytest -q", top="Tests may change: `docs/**`").passed

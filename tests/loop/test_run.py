@@ -189,6 +189,15 @@ def test_teardown_runs_when_a_check_is_interrupted(repo, sent):
     assert (repo.root / "tidied").exists()
 
 
+def test_an_interrupt_among_several_judgements_still_ends_the_run(repo):
+    def interrupt(case):
+        raise KeyboardInterrupt
+
+    result = run(repo, ShellCoder(["true"]), "if true; then true; fi", "true", skeptic=Judge(interrupt))
+    assert (result.end.stop, result.report_path.exists()) == ("interrupted", True)
+    assert skeptic_agents.verify(repo.root).passed
+
+
 def test_the_demo_catches_a_false_claim_and_passes(tmp_path):
     done = skeptic("demo", "--json", cwd=tmp_path)
     assert (done.status, done.json["iterations"]) == (0, 2)

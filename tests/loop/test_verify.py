@@ -5,7 +5,7 @@ import threading
 import pytest
 
 import skeptic_agents
-from skeptic_agents.errors import Outage
+from skeptic_agents.errors import Outage, UsageError
 from skeptic_agents.records import Verdict
 from tests.support.loop import Judge, cited, verdicts, verify
 from tests.support.project import Repo, skeptic
@@ -174,6 +174,11 @@ def test_the_reports_copy_is_left_out_of_the_tree(repo):
     first, second = (verify(repo, "true", report="out/report.md") for _ in range(2))
     assert first.last.snapshot.tree == second.last.snapshot.tree
     assert (repo.root / "out/report.md").read_text() == second.report_path.read_text()
+
+
+def test_a_report_that_cannot_be_written_is_refused_before_any_check(repo):
+    with pytest.raises(UsageError, match="cannot be written"):
+        verify(repo, "true", report="README.md/report.md")
 
 
 def test_a_repository_with_no_commits_works(tmp_path):
