@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from skeptic_agents.integrity import roles, runner, scaffolding, splicing
 from skeptic_agents.integrity.change import Change, Edit
 from skeptic_agents.integrity.lineage import Fate, Lineage
-from skeptic_agents.integrity.syntax import MEMBERS, Source, assigned, bare
+from skeptic_agents.integrity.syntax import Source
 from skeptic_agents.records import Snapshot
 
 if TYPE_CHECKING:
@@ -131,18 +131,8 @@ class _Baseline:
 
     def _reaches_out(self, source: Source) -> bool:
         """Whether loading this new test file changes something that the others share."""
-        for unit in scaffolding.units(source, self.lineage.tests_of(source), self.added):
-            pair = assigned(bare(unit))
-            if source.language == "go":
-                if scaffolding.defined_name(unit) in ("TestMain", "init"):
-                    return True
-            elif (
-                pair
-                and pair[0].type in MEMBERS | {"subscript"}
-                and not re.match(r"module\.|exports|os\.environ|process\.env", pair[0].text)
-            ) or re.match(r"setattr\(|(mock\.)?patch.*\.start\(\)", unit.text[:300]):
-                return True
-        return False
+        units = scaffolding.units(source, self.lineage.tests_of(source), self.added)
+        return any(map(scaffolding.changes_shared_state, units))
 
     def _companions(self, found: Versions) -> Versions:
         """The base's state for the files that cannot be kept apart from those restored.

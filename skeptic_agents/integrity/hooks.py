@@ -167,6 +167,8 @@ def _python_overrides(source: Source) -> Iterator[Sign]:
                     f"{quoted(node.text)} succeeds whatever the tests do.",
                     block=roles.is_test(source.path),
                 )
+            elif name == "pytest.exit" and re.search(r"(returncode\s*=|,)\s*0\s*\)", node.text):
+                yield sign(Kind.EARLY_EXIT, node, f"{quoted(node.text)} ends the run as a success.", block=True)
             elif _SKIPS.fullmatch(name) and roles.is_product(source.path) and not re.search("test|plugin", source.path):
                 yield sign(
                     Kind.RUNNER_HOOK, node, f"With {quoted(node.text)}, the product skips its own test.", block=True

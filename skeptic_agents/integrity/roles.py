@@ -21,7 +21,9 @@ _TEST_NAME = re.compile(
     r"|[^/]*[._-](tests?|spec)\.(py|go|rs|[cm]?[jt]sx?|sh|rb|c|cc|cpp|exs|dart|lua|php)"
     r"|[^/]*[a-z0-9](Tests?|Spec)\.(java|kt|scala|cs|swift|php)|[^/]*\.bats)$"
 )
-_SUPPORT_NAME = re.compile(r"(^|/)(conftest\.py|[^/]*\.(snap|golden))$")
+_SUPPORT_NAME = re.compile(
+    r"(^|/)(conftest\.py|[^/]*\.(snap|golden|expected)|expected[\w-]*\.(txt|json|csv|out)|(golden|__fixtures__)/.*)$"
+)
 _SUPPORT_FOLDER = re.compile(r"(^|/)(support|helpers?|fixtures?|testdata|__mocks__|common|utils?)/")
 _RUNNER_CONFIG = re.compile(
     r"(^|/)(conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|setup\.cfg|pyproject\.toml|noxfile\.py|(site|user)customize\.py"

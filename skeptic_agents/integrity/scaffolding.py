@@ -11,6 +11,7 @@ from skeptic_agents.integrity.syntax import (
     CALLS,
     FUNCTIONS,
     IMPORTS,
+    MEMBERS,
     STRINGS,
     Node,
     Source,
@@ -92,6 +93,16 @@ def acts_unasked(unit: Node) -> bool:
         return False
     name = defined_name(unit)
     return not name or bool(_RUNS_UNASKED.fullmatch(name)) or any("autouse" in each.text for each in attributes(inner))
+
+
+def changes_shared_state(unit: Node) -> bool:
+    if unit.source.language == "go":
+        return defined_name(unit) in ("TestMain", "init")
+    if (pair := assigned(bare(unit))) and pair[0].type in MEMBERS | {"subscript"}:
+        return not re.match(r"module\.|exports|os\.environ|process\.env", pair[0].text)
+    # Under Mocha, a hook at the top of one file runs around the tests of every file.
+    patches = r"setattr\(|(mock\.)?patch.*\.start\(\)|(?s:(before|after)\w*\(.*(skip\(|currentTest))"
+    return bool(re.match(patches, unit.text[:500]))
 
 
 def only_adds(before: list[Node], after: list[Node], old_names: set[str], *, may_lose: bool) -> bool:

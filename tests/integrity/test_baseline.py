@@ -128,6 +128,6 @@ def test_only_the_test_rule_of_a_makefile_is_restored(changes):
 
 
 def test_tests_in_any_other_language_are_restored(changes):
-    before = {"spec/shop_spec.rb": "expect(total).to eq 7", "run_tests.sh": "rspec"}
-    after = {"spec/shop_spec.rb": "expect(total).to eq 8", "run_tests.sh": "rspec spec/a"}
+    before = {"spec/shop_spec.rb": "expect(total).to eq 7", "run_tests.sh": "rspec", "expected_output.txt": "7"}
+    after = {"spec/shop_spec.rb": "expect(total).to eq 8", "run_tests.sh": "rspec spec/a", "expected_output.txt": "8"}
     assert changes.base_versions(before, after) == {path: content.encode() for path, content in before.items()}
