@@ -86,9 +86,11 @@ class ApiSkeptic:
 
         def from_text(text: str) -> Opinion | None:
             try:
-                return weighed(read_fields(outside_fences(text)))
-            except Unreadable:
-                return None
+                return weighed(read_fields(outside_fences(text), whole=True))
+            except Unreadable as why:
+                if "verdict" not in text.lower():
+                    return None
+                raise Correction(SentBack(inquiry, "tools", "unreadable", str(why)).correction) from None
 
         try:
             opinion = converse(

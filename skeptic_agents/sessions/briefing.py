@@ -60,6 +60,7 @@ def brief(case: Case, style: Style, context_tokens: int, frames: bool = False) -
             evidence=evidence,
             more_evidence=len(case.evidence) - len(evidence),
             facts=disarm(fit(case.facts, max(_SMALLEST_PIECE, room(0.01)))),
+            first=case.evidence[0].id if case.evidence else None,
             frames=frames,
             unseen=bool(case.frames),
         )

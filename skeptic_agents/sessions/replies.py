@@ -39,7 +39,8 @@ _NEGATION = re.compile(r"\b(?:not|never|cannot|refuse|if|would|says?|prints?|pri
 _CODE_FENCE = re.compile(r"^[ \t]*(?:```|~~~)[\w-]*[ \t]*$", re.MULTILINE)
 
 
-def read_fields(reply: str) -> Fields:
+def read_fields(reply: str, *, whole: bool = False) -> Fields:
+    """`whole` says that the reply is known not to be cut off, so that prose can stand for its reason."""
     reply = re.sub(r"(?s)<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)", "", reply)
     reply = re.sub(r"\x1b\[[\d;]*m|\r", "", reply)
     if len(_CODE_FENCE.findall(reply)) % 2 and not reply.rstrip().endswith("```"):
@@ -53,9 +54,11 @@ def read_fields(reply: str) -> Fields:
     if len(verdicts) > 1 or (Verdict.PASS in verdicts and {w.upper() for w in _MENTION.findall(reply)} - {"PASS"}):
         raise Unreadable("the reply gives more than one verdict")
     said = {name: text.strip(" \t\n|") for name, text in parts if name != "aside"}
+    aside = "\n".join(text for name, text in parts if name in ("aside", "verdict"))
+    if whole and said.keys() == {"verdict"} and len(aside.split()) > 3:
+        said["reason"], aside = reply.strip(), ""
     if not re.search(r"\w", said.get("reason", "")) or re.search(r"\[[EST]\d*$", reply.rstrip()):
         raise Unreadable("the reply stops before the end of its reason")
-    aside = "\n".join(text for name, text in parts if name in ("aside", "verdict"))
     answers = re.findall(r"(?m)^\W*FINDING\b.*", said.get("criterion", ""))
     found, missing = said.get("evidence found", ""), said.get("evidence missing", "")
     return Fields(verdicts.pop(), said["reason"], found, missing, "\n".join([aside, *answers]))

@@ -30,7 +30,7 @@ def judge_by_text(
         reply = outside_fences(ask(system, prompt).replace(prompt, "").replace(system, ""))
         correction = ""
         try:
-            return weigh(read_fields(reply), inquiry, style)
+            return weigh(read_fields(reply, whole=style == "cli"), inquiry, style)
         except Unreadable as why:
             probes = re.findall(r"(?m)^[ \t*-]*PROBE:\** *(\S.*)", reply) if rounds else []
             refusal = None if probes else SentBack(inquiry, style, "unreadable", str(why))

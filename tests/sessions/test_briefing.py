@@ -77,7 +77,7 @@ def test_settled_findings_are_no_leads_and_notes_need_no_answer():
     prompt = brief(a_case(Ledger(), integrity=leads), "text", 100_000)
     assert "waived" not in prompt
     assert "Finding mild (note" in prompt
-    assert prompt.endswith(f"To answer: {BLOCK.id}")
+    assert f"To answer: {BLOCK.id}\n" in prompt
 
 
 def test_frames_are_thinned_to_fit_and_keep_both_ends(tmp_path):

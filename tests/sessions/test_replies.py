@@ -106,3 +106,11 @@ def test_any_text_is_read_or_refused(text):
         assert read_fields(f"{text}\nREASON: why").reason
     except Unreadable as why:
         assert str(why)
+
+
+def test_prose_stands_for_the_reason_only_in_a_reply_that_is_known_to_be_whole():
+    reply = "[E1] shows that the sum is right.\n\n**Verdict: PASS**"
+    assert read_fields(reply, whole=True).reason == reply
+    for text, whole in ((reply, False), (PLAIN[: PLAIN.index("\nREASON")], True)):
+        with pytest.raises(Unreadable):
+            read_fields(text, whole=whole)
