@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
@@ -52,6 +53,9 @@ def init(
         raise UsageError(
             f"{paths.CRITERIA} already exists. Edit it, or give --new to archive it and start another task."
         )
+    for folder in (root / paths.HIDDEN).parent, root / paths.HIDDEN:
+        if os.path.lexists(folder) and not folder.is_dir():
+            raise UsageError(f"{folder.relative_to(root)} is in the way: skeptic needs a folder there. Rename it.")
     ways = [from_ is not None, draft is not None, bool(done or command)]
     if sum(ways) > 1:
         raise UsageError("--from, --draft, and --done or --command each give the criteria. Use one of the three.")
@@ -78,12 +82,18 @@ def init(
         )
     items = criteria.items + ((replace(_SUITE, command=suite),) if tests else ())
     _write(root, replace(criteria, task=task or criteria.task or root.name, items=items), agents, track)
+    if others := _other_files(settings.criteria, root):
+        print(printable(f"The settings name {others} as the criteria, so the new file is not used until they name it."))
     if suite and not any(suite in (each.command or "") for each in items):
         print(f"The project's tests seem to run with `{suite}`. Consider a criterion for them too.")
     if from_ is not None or draft is not None:
         seen = f" The coder can still read {printable(from_)}, if it is in the project." if from_ else ""
         print(f"Read the file and edit it before you rely on it: its commands will be run as written.{seen}")
     return 0
+
+
+def _other_files(named: Sequence[str | Path], root: Path) -> str:
+    return "" if root / paths.CRITERIA in (root / name for name in named) else ", ".join(map(str, named))
 
 
 def _given(done: str, command: str, looks: str = "", fails: str = "") -> Criterion:
@@ -100,12 +110,29 @@ def _ask(question: str, default: str = "") -> str:
     return sys.stdin.readline().strip() or default
 
 
+def _fault(command: str) -> str:
+    """Found out at once, since a refusal at the end would lose every answer."""
+    from skeptic_agents.criteria.commands import is_shell
+    from skeptic_agents.criteria.scripts import placeholders
+    from skeptic_agents.criteria.shell import syntax_error
+
+    if not command:
+        return ""
+    if not is_shell(command, quoted=True):
+        return "That does not read as a shell command."
+    if blanks := placeholders(command):
+        return f"That has an unfilled placeholder, {blanks[0][1]}."
+    return f"That is broken shell: {error}." if (error := syntax_error(command)) else ""
+
+
 def _interview(task: str | None, suite: str | None) -> Criteria:
     print("A separate agent will check these when the coder says that it is done.\n", file=sys.stderr)
     task = task or _ask("What is the task?")
     items: list[Criterion] = []
     while done := _ask("\nWhat else? (Enter to finish)" if items else f"\n{QUESTION}\nName one thing:"):
         command = _ask("Which command shows it? (Enter for none)")
+        while fault := _fault(command):
+            command = _ask(f"{fault} Which command shows it? (Enter for none)")
         looks = _ask("What does PASS look like?", "exit code 0" if command else "")
         items.append(_given(done, command, looks, _ask("What might pass for it, and should FAIL? (Enter to skip)")))
     if suite and _ask(f"\nMust `{suite}` pass too?", "yes").lower().startswith("y"):

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from skeptic_agents.criteria import programs
-from skeptic_agents.criteria.commands import is_shell, script_in
+from skeptic_agents.criteria.commands import NOT_THE_CHECK, is_shell, script_in
 from skeptic_agents.criteria.inline import check_in, scenario_check
 from skeptic_agents.criteria.labels import STEP_WORDS, Field, fields_of, step_of
 from skeptic_agents.criteria.outline import SHELLS, SPAN, Line, plain
@@ -124,7 +124,7 @@ def _inline(loose: list[Field], has_what: bool, fences: bool) -> list[Field]:
     told: list[str] = []
     wanted: list[str] = []
     unrun: list[Field] = []
-    shielded = False
+    shielded, above = False, ""
     for each in loose:
         introduced, before = each.name == "check", ""
         for line in sentences_of(each.lines):
@@ -132,7 +132,7 @@ def _inline(loose: list[Field], has_what: bool, fences: bool) -> list[Field]:
             if line.kind == "fence":
                 script, output = script_in(line)
                 announced = introduced or bool(_RUN_THESE.match(before)) or (fences and not before.endswith(":"))
-                if announced and _is_check(script, line.marker):
+                if announced and not NOT_THE_CHECK.search(above) and _is_check(script, line.marker):
                     pieces.append((line.number + 1, script))
                     wanted += [f"It shows: {output}"] if output else []
                 else:
@@ -147,7 +147,7 @@ def _inline(loose: list[Field], has_what: bool, fences: bool) -> list[Field]:
                 told.append(text)
                 # What follows "Never call:" or "If the schema changed:" is not given as the check.
                 shielded = not _RUN_THESE.match(text) if text.endswith(":") else shielded
-            before = text
+            before = above = text
     line_number = loose[0].line if loose else 0
     fields = [] if has_what else [text_field("what", line_number, "\n".join(told))]
     if not pieces:

@@ -6,11 +6,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeVar
 
 from skeptic_agents.criteria import programs, prose, values
-from skeptic_agents.criteria.commands import Found, commands_in
+from skeptic_agents.criteria.commands import DEMAND, Found, commands_in
 from skeptic_agents.criteria.keys import keystrokes
 from skeptic_agents.criteria.labels import TITLES, Field, normalised
 from skeptic_agents.criteria.outline import SPAN, Line
-from skeptic_agents.criteria.patterns import pattern
 from skeptic_agents.criteria.scripts import manual_steps, stated_outcomes
 from skeptic_agents.criteria.shell import calls
 from skeptic_agents.errors import UsageError
@@ -20,7 +19,6 @@ T = TypeVar("T")
 MAX_CRITERIA = 1_000
 SETTINGS = ("setup", "teardown", "tests may change")
 _READERS = {"kind": values.kind, "timeout": values.seconds, "retries": values.retries, "scrutiny": values.scrutiny}
-_DEMAND = pattern(r"\b(?:should|must|shall|expect\w*|check|verify|confirm|ensure|prints?|shows?)\b", re.IGNORECASE)
 
 
 @dataclass
@@ -89,7 +87,7 @@ class Notes:
         found = commands_in(label.lines)
         for line in found.left_out:
             message = f'"{brief(line.text)}" is not run, since it does not read as a shell command to run.'
-            self.add(line.number, "warning", message, "If it is one, put it in a ```bash fence of its own.")
+            self.add(line.number, "warning", message, 'If it is one, put it in a ```bash fence right under "Command:".')
         return found
 
 
@@ -114,19 +112,19 @@ def build(draft: Draft, notes: Notes) -> tuple[Criterion, Found]:
     found = Found()
     for more in map(notes.shell, labelled.get("command", [])):
         found.pieces += more.pieces
-        found.remarks += more.remarks
+        found.outcomes += more.outcomes
         found.left_out += more.left_out
     command = found.command
     script = "\n".join(piece for _, piece in found.pieces)
     expect = [fact for each in labelled.get("expect", []) for fact in _expectations(each, notes)]
     criterion = Criterion(
         id=draft.id,
-        name=_without(draft.name, found) or _purpose(script) or f"Check {draft.id}",
+        name=_without(draft.name, found, bare=not draft.native) or _purpose(script) or f"Check {draft.id}",
         unit=draft.unit,
         text=draft.text,
         path=notes.path,
         line=draft.line,
-        what=_without(joined("what"), found),
+        what=_without(joined("what"), found, bare=True),
         command=command,
         pass_text=joined("pass"),
         fail_text=joined("fail"),
@@ -146,8 +144,8 @@ def build(draft: Draft, notes: Notes) -> tuple[Criterion, Found]:
         return replace(criterion, pass_text=wanted, needs_judgement=not expect), found
     loose = [line for each in labelled.get("", []) for line in each.lines]
     demands = [criterion.pass_text, joined("demands")]
-    demands += [text for text in found.remarks if _DEMAND.search(text)] + [line.text for line in found.left_out]
-    demands += [line.text for line in loose if line.box or (not criterion.pass_text and _DEMAND.search(line.text))]
+    demands += found.outcomes + [line.text for line in found.left_out]
+    demands += [line.text for line in loose if line.box or (not criterion.pass_text and DEMAND.search(line.text))]
     return _judged(criterion, command, "\n".join(filter(None, demands))), found
 
 
@@ -240,7 +238,11 @@ def _reason(text: str) -> str:
     return "" if normalised(text) in ("no", "false", "never", "n a", "none") else text
 
 
-def _without(text: str, found: Found) -> str:
-    """The coder is shown this text, and must not learn the command from it."""
+def _without(text: str, found: Found, *, bare: bool) -> str:
+    """The coder is shown this text, and must not learn the command from it. `bare` hides it outside backticks too."""
     hidden = {row.strip() for _, piece in found.pieces for row in (piece, *piece.split("\n"))}
-    return SPAN.sub(lambda span: "the command" if span[2].strip() in hidden else span[0], text)
+    text = SPAN.sub(lambda span: "the command" if span[2].strip() in hidden else span[0], text)
+    for _, piece in found.pieces[:20] if bare else ():
+        if re.search(r"[ /]", piece) and piece in text:  # A lone word, such as make, may be only a word.
+            text = re.sub(rf"(?<![\w./-]){re.escape(piece)}(?![\w/:-])", "the command", text)
+    return text

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from skeptic_agents.criteria.lexing import lex
 from skeptic_agents.criteria.outline import SHELLS, SPAN, Line
 from skeptic_agents.criteria.patterns import pattern
-from skeptic_agents.criteria.programs import TOOLS, names
+from skeptic_agents.criteria.programs import TOOLS, names, unfit_unasked
 
 _NOTHING = pattern(
     r"[\s(\[*_—–-]*(?:(?:n/a|n\.a\.|na|none|nil|not applicable|no command|manual(?:ly)?|nothing"
@@ -19,21 +19,41 @@ _SLASH = pattern(r"/[A-Za-z][\w:-]*(?:\.(?!sh\b)[a-z-]+)?(?:\s|$)")
 _DOCUMENT = pattern(r"\S+\.(?:md|txt|json|ya?ml|toml|html|csv|png|pdf|lock|xml)|https?://\S+|\S+/")
 _GRAMMAR = names(
     "the a an that and then it is are should must sure manually by with to of in on from your whether if see above"
-    " below und der die das le la les el los que"
+    " below for und der die das le la les el los que"
 )
 _VERBS = names("open make test find look read watch check go run see review compare install just")
+_PROSE_STARTS = names("not no see check verify confirm ensure inspect observe visual human same tbd todo ask look")
+_PROSE_ENDS = names("review inspection walkthrough testing verification only needed required")
+_ASIDE = pattern(r"(?<=[\w./'\"]) +(\((?:from|in|inside|after|with|needs|requires|takes|should|must) [^()]*\))$")
 _JOINT = pattern(r"[\s,;.]*(?:(?:and|then|and then|followed by|&&|<br ?/?>)[\s,]*)?", re.IGNORECASE)
 _LEAD = pattern(r"\W*(?:(?:first|then|next|finally|also),? )?(?:(?:run|execute|use)\b:?)?\s*", re.IGNORECASE)
 _OUTPUT_NEXT = pattern(r"\b(?:outputs?|prints?|results?|expect\w*|shows?|gives?|returns?|see|example)\b", re.I)
 _WARNS = pattern(r"\b(?:not|never|don't|avoid|instead|optional\w*|if|or|alternatively)\b", re.IGNORECASE)
+NOT_THE_CHECK = pattern(
+    r"\b(?:never|not|don't) (?:be )?(?:run|execute|use)\b|(?:^|\. )\W*(?:if [^.]{0,60}fail|otherwise|on failure"
+    r"|for example|to (?:fix|reset|clean|tidy|undo|debug|roll)|clean ?up|troubleshoot)[^.]{0,200}\.?$"
+    r"|\b(?:(?:this|these|following) (?:contents?|snippet|example|lines|text)|contains?|contents|reads)\W*$",
+    re.IGNORECASE,
+)
+"""Words that introduce a fence as something other than the check."""
+ONLY_NAMED = pattern(
+    r"\s*(?:(?:is|are|was|must|should|shall|does) )?(?:(?:not|never|no longer) (?:be )?(?:run|executed|called|used|in"
+    r"|present|appears?)|(?:be )?(?:mentioned|documented|listed|described)|what|appears|exists)\b",
+    re.IGNORECASE,
+)
+"""Words after a code span that speak of its text, and not of running it."""
+DEMAND = pattern(
+    r"\b(?:should|must|shall|expect\w*|check|verify|confirm|ensure|prints?|shows?|returns|outputs|gives)\b|→|=>", re.I
+)
+_ONLY_WHERE = pattern(r"[\s,—–-]*+(?:\([^()]*\)|(?:run )?(?:from|in|inside) [^,;()\d]*+)?[\s.]*", re.IGNORECASE)
 
 
 @dataclass
 class Found:
     pieces: list[tuple[int, str]] = field(default_factory=list)
     """Each piece of shell, with its line."""
-    remarks: list[str] = field(default_factory=list)
-    """The words around it."""
+    outcomes: list[str] = field(default_factory=list)
+    """What the words around it ask of it."""
     left_out: list[Line] = field(default_factory=list)
     """What might have been meant as a command, and is not run."""
 
@@ -69,7 +89,8 @@ def is_shell(text: str, *, quoted: bool) -> bool:
     grammar = _GRAMMAR.intersection(words[1:])
     if quoted:
         return has_syntax or not grammar & {"the", "that", "manually"}
-    return (has_syntax and "the" not in grammar) or not grammar
+    worded = grammar or (words[1:] and (first in _PROSE_STARTS or (words[-1] in _PROSE_ENDS and first not in TOOLS)))
+    return (has_syntax and "the" not in grammar) or not worded
 
 
 def commands_in(lines: list[Line]) -> Found:
@@ -77,23 +98,32 @@ def commands_in(lines: list[Line]) -> Found:
     before = ""
     rest = [line for line in reversed(lines) if line.kind not in ("rule", "comment")]
     has_fence = any(line.kind == "fence" for line in lines)
-    closed = False
+    closed = worded = declined = False
     while rest:
         line = _with_span_closed(rest.pop(), rest)
         if line.kind == "blank":
             closed = bool(found.pieces)
         elif line.kind == "fence":
-            _take_fence(found, line, before)
+            _take_fence(found, line, before, declined)
             before, closed = "", True
-        elif _take_spans(found, line):
-            before = ""
-        elif (bare := _bare(line.text)) and _may_be_bare(bare, line, closed or has_fence, found):
-            rows = [bare]
+        elif not declined and _take_spans(found, line):
+            before, worded = "", worded or not line.text.rstrip(" .*").endswith("`")
+        elif (
+            not declined
+            and (bare := _bare(line.text))
+            and _may_be_bare(bare, line, closed or has_fence or worded, found)
+        ):
+            aside = _ASIDE.search(bare) if "(" in lex(bare).code else None
+            found.outcomes += [aside[1]] if aside and DEMAND.search(aside[1]) else []
+            rows = [bare[: aside.start()] if aside else bare]
             while rest and rest[-1].kind != "fence" and _goes_on(rows, rest[-1], line):
                 rows.append(rest.pop().raw)
             found.pieces.append((line.number, "\n".join([rows[0], textwrap.dedent("\n".join(rows[1:]))]).strip()))
-        elif not is_nothing(line.text.replace("`", "")):
-            found.remarks.append(before := line.text)
+        elif is_nothing(line.text.replace("`", "")):
+            declined = not found.pieces
+        else:
+            before, worded = line.text, True
+            found.outcomes += [before] if DEMAND.search(before) else []
             if not closed and not line.text.endswith(":") and not (has_fence and "`" not in line.text):
                 found.left_out.append(line)
     return found
@@ -125,16 +155,18 @@ def script_in(fence: Line) -> tuple[str, str]:
     return "\n".join(script), "\n".join(output).strip()
 
 
-def _take_fence(found: Found, fence: Line, before: str) -> None:
+def _take_fence(found: Found, fence: Line, before: str, declined: bool) -> None:
+    """`before` is the prose above the fence, and `declined` says that the label's own value was "N/A"."""
     script, output = script_in(fence)
     first = next((row.strip() for row in script.split("\n") if row.strip() and not row.lstrip().startswith("#")), "#")
     shell = fence.marker in SHELLS or (fence.marker in ("", "text", "txt", "plain") and not found.pieces)
     shell = shell or (not fence.marker and first.split()[0] in TOOLS)
+    further = found.pieces and before and (_WARNS.search(before) or unfit_unasked(script))
     if found.pieces and (_OUTPUT_NEXT.search(before) or not shell) and fence.marker not in SHELLS:
-        found.remarks.append(f"It should show: {fence.text}")
-    elif shell and is_shell(first, quoted=True) and not (found.pieces and _WARNS.search(before)):
+        found.outcomes.append(f"It should show: {fence.text}")
+    elif shell and is_shell(first, quoted=True) and not (declined or further or NOT_THE_CHECK.search(before)):
         found.pieces.append((fence.number + 1, script))
-        found.remarks += [f"It should show: {output}"] if output else []
+        found.outcomes += [f"It should show: {output}"] if output else []
     elif not is_nothing(script):
         found.left_out.append(fence)
 
@@ -154,10 +186,11 @@ def _take_spans(found: Found, line: Line) -> bool:
     if nested:  # Backticks of the shell's own, inside Markdown's.
         pieces, remark = [text[1:-1]], ""
     pieces = [piece.removeprefix("$ ") for piece in pieces]
-    if not all(is_shell(piece, quoted=True) for piece in pieces):
+    if ONLY_NAMED.match(remark) or not all(is_shell(piece, quoted=True) for piece in pieces):
         return False
     found.pieces += [(line.number, piece) for piece in pieces]
-    found.remarks += [remark.strip()] if remark.strip(" .") else []
+    if DEMAND.search(remark) or not _ONLY_WHERE.fullmatch(remark):
+        found.outcomes.append(remark.strip())
     if any(span[2].partition(" ")[0] in TOOLS for span in SPAN.finditer(remark)):
         found.left_out.append(line)
     return True
@@ -172,7 +205,7 @@ def _may_be_bare(text: str, line: Line, wary: bool, found: Found) -> bool:
     first = text.split()[0]
     if text.startswith(("`", "(", "*", "_")) and (found.pieces or not re.match(r"\(+ *[\w$]+ .*[;&|=<>]", text)):
         return False
-    if wary or found.remarks:
+    if wary:
         return not text.endswith((":", ".")) and (first in TOOLS - _VERBS or first.startswith("./"))
     return is_shell(text, quoted=False) and line.kind != "row"
 

@@ -12,12 +12,16 @@ from skeptic_agents.criteria.building import SETTINGS, Document, Draft, brief
 from skeptic_agents.criteria.labels import Field, fields_of, is_unmistakable, label_of, normalised, split_label, step_of
 from skeptic_agents.criteria.outline import Line, plain
 from skeptic_agents.criteria.patterns import pattern
+from skeptic_agents.criteria.programs import runs_checks
 from skeptic_agents.criteria.sections import PROMOTED, Section, blocks_of, tree_of
+from skeptic_agents.criteria.shell import calls
 from skeptic_agents.criteria.strays import unread
 
 _DEEPEST = 60
 _REQUIRES = pattern(r"\b(?:must|shall|should)\b", re.IGNORECASE)
 _EARS = pattern(r"(?i:when|if|while|where|the)\b.*\bSHALL\b")
+_NOTHING_YET = pattern(r"\W*(?:none|nothing|tbd|todo|to be|see|n/a|no (?:\w+ )?criteria)\b|[\[(<_]|\*[^*]", re.I)
+_OF_THE_LIST = pattern(r"\b(?:above|these|all|each|every|criteri\w+|items?|boxes)\b", re.IGNORECASE)
 Reach = Literal["announced", "phases", "verification", "boxes"]
 """How far to look. Each counts only where those before it find nothing."""
 
@@ -28,6 +32,11 @@ class _Scope:
     """Whether lists here are criteria, and whether it is only the document's title that says so."""
     prefix: str = ""
     deferred: bool = False
+    doubtful: bool = False
+    """In an aside that may hold criteria after all: its check boxes count, and its other items are warned of."""
+
+    def aside(self, heading: str) -> "_Scope":
+        return replace(self, listed="no", doubtful=self.listed != "no" and titles.may_be_a_topic(heading))
 
 
 def read_markdown(text: str, path: str) -> Document:
@@ -50,7 +59,7 @@ def read_markdown(text: str, path: str) -> Document:
     taken = reader.read | {
         number for each in document.settings for number in (each.line, *(x.number for x in each.lines))
     }
-    document.problems += unread(root, taken, document)
+    document.problems += unread(root, taken, reader.doubted, document)
     return document
 
 
@@ -58,6 +67,7 @@ class _Reader:
     def __init__(self, root: Section, rows: list[str], reach: Reach, document: Document) -> None:
         self.document = document
         self.read: set[int] = set()
+        self.doubted: set[int] = set()
         self._rows = rows
         self._reach = reach
         self._counts: Counter[str] = Counter()
@@ -98,10 +108,11 @@ class _Reader:
         elif section.title.unit == "case":
             listed = "by heading"
         elif titles.is_aside(head):
-            listed = "no"
+            outer, listed = outer.aside(head), "no"
         marked = titles.is_deferred(head, heading=bool(section.title.unit or section.title.id))
         inherited = outer.deferred and section.title.unit != "criterion"
-        return _Scope(listed, prefix, inherited or (not is_title and (marked or normalised(head) == "deferred")))
+        deferred = inherited or (not is_title and (marked or normalised(head) == "deferred"))
+        return _Scope(listed, prefix, deferred, outer.doubtful)
 
     def _stands_alone(self, section: Section) -> bool:
         if section.title.unit:
@@ -169,6 +180,8 @@ class _Reader:
         outer, by_label, seen = scope, False, False
         blocks = _with_steps_joined(blocks_of(lines))
         has_items = any(line.kind == "item" for line in lines)
+        only_prose = not section.children and all(line.kind not in ("item", "row", "fence") for line in lines)
+        only_prose = only_prose and titles.announces_criteria(section.head.text) and not is_scenario(lines)
         for index, block in enumerate(blocks):
             first, label = block[0], split_label(block[0])
             caption = label[0] if label and (label[2] or not label[1]) else first.text if len(first.text) < 40 else ""
@@ -194,9 +207,12 @@ class _Reader:
                 self._read_check(block, blocks[index - 1][-1] if index else first, scope)
             elif first.kind == "text" and label and caption and label_of(first) not in SETTINGS:
                 ended = titles.is_aside(caption) or (by_label and seen and not following.box)
-                scope = replace(outer, listed="no") if ended else scope if by_label else outer
-            elif scope.listed == "by heading" and not (has_items or self._native) and _is_requirement(block):
-                self._add_item(block, scope)
+                scope = outer.aside(caption) if ended else scope if by_label else outer
+            elif scope.listed == "by heading" and not self._native and _is_requirement(block, any_words=only_prose):
+                if not has_items:
+                    self._add_item(block, scope)
+                elif seen and not _OF_THE_LIST.search(first.text):
+                    self.doubted.add(first.number)
 
     def _opens_list(self, label: str) -> bool:
         if titles.is_verification(label) and self._reach != "verification":
@@ -206,14 +222,16 @@ class _Reader:
     def _read_item(self, block: list[Line], scope: _Scope, section: Section) -> None:
         first, title = block[0], titles.title_of(block[0].text)
         nested = next((index for index, line in enumerate(block) if index and line.box), len(block))
-        wanted = scope.listed != "no" or (first.box and self._reach == "boxes")
+        wanted = scope.listed != "no" or (first.box and (scope.doubtful or self._reach == "boxes"))
+        self.doubted.update([first.number] if scope.doubtful else [])
         if not wanted and not self._native and not titles.is_aside(section.head.text):
             named = title.unit in ("criterion", "case", "scenario") and (title.separated or first.text.startswith("**"))
             labels = _labels(block[1:])
             checked = "command" in labels and bool(labels & {"pass", "expect", "what"})
             given = is_scenario(block) and not first.text.lower().startswith("when ")
             wanted = named or checked or given or bool(first.marker and _EARS.match(plain(first.text)))
-        if label_of(first) in SETTINGS and not first.box and not self.document.drafts:
+        is_setting = label_of(first) in SETTINGS and (scope.listed != "by heading" or first.text.endswith("`"))
+        if is_setting and not first.box and not self.document.drafts:
             return
         has_steps = is_scenario(block[1:]) and all(step_of(line.text) for line in block[1:] if line.box)
         nested = len(block) if has_steps else nested
@@ -243,6 +261,8 @@ class _Reader:
             line.text for each in fields for line in each.lines if each.name == "command"
         ):
             self._add(Draft("", "", lines[0].number, self._take(lines), fields, unit="command"), scope)
+        elif block[0].kind == "fence" and any(map(runs_checks, calls(block[0].text))):
+            self.doubted.add(block[0].number)
 
     def _add_item(self, block: list[Line], scope: _Scope) -> None:
         if any(line.text.strip(" .") not in ("", "TBD", "TODO", "N/A", "None") for line in block):
@@ -268,8 +288,10 @@ def _labels(lines: list[Line]) -> set[str]:
     return {label_of(line) for line in lines}
 
 
-def _is_requirement(paragraph: list[Line]) -> bool:
-    return paragraph[0].kind == "text" and bool(_REQUIRES.search(paragraph[0].text)) and paragraph[-1].text[-1:] != ":"
+def _is_requirement(paragraph: list[Line], *, any_words: bool) -> bool:
+    text = paragraph[0].text
+    asks = _REQUIRES.search(text) or (any_words and not _NOTHING_YET.match(text))
+    return paragraph[0].kind == "text" and bool(asks) and paragraph[-1].text[-1:] != ":"
 
 
 def _announces(section: Section) -> bool:

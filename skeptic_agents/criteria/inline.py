@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from skeptic_agents.criteria import programs
-from skeptic_agents.criteria.commands import is_shell
+from skeptic_agents.criteria.commands import ONLY_NAMED, is_shell
 from skeptic_agents.criteria.labels import STEP_WORDS
 from skeptic_agents.criteria.outline import SPAN
 from skeptic_agents.criteria.patterns import pattern
@@ -23,7 +23,7 @@ _AS_OBJECT = pattern(
 _AFTER_CLAUSE = pattern(r"(?:[:：(]|\s[-–—→]|\b(?:via|with|using))\s*$")
 _STATUS_VERB = pattern(
     r"\W*(?:(?:must|should|shall|still|all|both|is|are|runs?|and|to) )*+(?:pass|succe|exit|clean|green|compil|builds\b"
-    r"|complete|finish|returns? (?:exit|`?0)|fails?\b|without|with no|with zero"
+    r"|complete|finish|returns? (?:exit|`?0)|fails?(?= with| and| clean|\W*$)|without|with no|with zero"
     r"|no (?:errors|warnings)|(?:0|zero) \w|通过|成功)",
     re.IGNORECASE,
 )
@@ -34,8 +34,10 @@ _OUTPUT_VERB = pattern(
 )
 _HEDGE = pattern(
     r"\b(?:never|not|don't|avoid|instead|rather|e\.g|such as|example|like|if|when|unless|after|before|once|while|until"
-    r"|without|optional|or|either|documents?|documented|mentions?|readme|says|adds?|added|creates?|removed?|replace[sd]?"
-    r"|supports?|alias|uses?|includes?|contains?)\b",
+    r"|without(?! (?:any )?(?:errors|warnings|failures))"
+    r"|optional|or|either|documents?|documented|mentions?|readme|says|adds?|added|creates?|removed?|replace[sd]?"
+    r"|supports?|alias|uses?|includes?|contains?|ha(?:s|ve) (?:an?|the)|package\.json)\b"
+    r"|\b(?:target|line|entry|string|text|value|setting|input)\W*$",
     re.IGNORECASE,
 )
 _CONDITION = pattern(r"\b(?:if|when|whenever|unless|after|once|until|while|or equivalent)\b|^\W*or\b", re.I)
@@ -115,7 +117,7 @@ def _quoted(commands: tuple[str, ...], before: str, after: str, introduced: bool
         given = given or bool(re.search(r"(?i)\b(?:pass\w*|succe\w+|clean\w*|verif\w+|check\w*|command)\b", before))
     if not given or _HEDGE.search(words_before) or _is_conditional(after) or STEP_WORDS.match(before):
         return None
-    if not all(_is_runnable(command, trusted=trusted) for command in commands):
+    if ONLY_NAMED.match(after) or not all(_is_runnable(command, trusted=trusted) for command in commands):
         return None
     lead = "" if subject else before[: len(before) - len(asked[0])] if asked else _AFTER_CLAUSE.sub("", before)
     return Check(commands, lead.strip(" :：(-–—"), "" if ends else after.strip(" )"))

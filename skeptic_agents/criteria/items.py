@@ -18,6 +18,7 @@ _LOOSE_SUBJECT = pattern(
 )
 _ID_COLUMN = pattern(r"|id|no|nr|num|number|ref|\w+ id|编号|序号")
 _REPORT_COLUMN = pattern(r"\b(?:status|evidence|result|notes?|owner|met|done|actual|priority|comments?|date)\b|状态")
+_VERDICT = pattern(r"\W*(?:\d+ )?(?:pass|fail|ok\b|met\b|not |pending|done|yes|no$|tbd|todo|$)|[✅❌✓✔]", re.IGNORECASE)
 
 
 def from_item(block: list[Line], verbatim: str) -> Draft:
@@ -25,7 +26,7 @@ def from_item(block: list[Line], verbatim: str) -> Draft:
     wrapped = 1
     while wrapped < len(block) and _wraps(block[wrapped]):
         wrapped += 1
-    lead = sentences_of(block[:wrapped])[0]
+    lead = next(iter(sentences_of(block[:wrapped])), block[0])
     text = re.sub(r"^#\d+ ", "", lead.text)
     title = title_of(text)
     own = bool(title.unit or (title.separated and title.id))
@@ -66,18 +67,22 @@ def from_table(rows: list[Line], *, announced: bool) -> list[Draft]:
     has_steps = {"when", "then"} <= set(words)
     has_check = bool({"command", "check"} & set(names) and {"pass", "expect"} & set(names))
     if announced or has_steps or has_check or (ids and "command" in names):
-        subjects += [index for index in others if _LOOSE_SUBJECT.search(words[index]) and names[index] != "command"]
-        subjects += [index for index in others if names[index] != "command" and not _REPORT_COLUMN.search(words[index])]
-    if not subjects:
+        # The subject is told to the coder, so it is never the command or what is expected of it.
+        told = [index for index in others if names[index] not in ("command", *(("pass", "expect") * has_check))]
+        subjects += [index for index in told if _LOOSE_SUBJECT.search(words[index])]
+        subjects += [index for index in told if not _REPORT_COLUMN.search(words[index])]
+    if not subjects and not (announced and "command" in names):
         return []
+    subject = subjects[0] if subjects else None
     drafts = []
     for row, values in body:
         values += [""] * (len(heads) - len(values))
-        if sum(map(bool, values)) < min(2, len(heads)) and not values[subjects[0]]:
+        lead = "" if subject is None else values[subject]
+        if sum(map(bool, values)) < min(2, len(heads)) and not lead:
             continue
-        lines = [replace(row, kind="text", text=values[subjects[0]], raw=values[subjects[0]])]
+        lines = [replace(row, kind="text", text=lead, raw=lead)]
         for index in others:
-            if index != subjects[0] and values[index].strip("-–— "):
+            if index != subject and values[index].strip("-–— "):
                 lines += _cell(row, heads[index], names[index], values[index])
         draft = from_item(lines, row.raw.strip())
         id = re.sub(r"[^\w.-]+", "-", plain(values[0])).strip("-.") if ids else draft.id
@@ -96,7 +101,8 @@ def _cell(row: Line, head: str, name: str, value: str) -> list[Line]:
     if step_of(f"{head} x"):
         texts = [f"{head} {value}"]
     elif name in ("", "task", "setup", "teardown", "demands"):
-        reported = not name and _REPORT_COLUMN.search(normalised(head))
+        wanted = normalised(head).endswith("result") and not _VERDICT.match(value) and "actual" not in head.lower()
+        reported = not name and not wanted and _REPORT_COLUMN.search(normalised(head))
         texts = [] if reported else [f"Expected {head}: {value}" if name != "demands" else f"Criteria: {value}"]
     else:
         texts = [f"{head}: {part}" for part in re.split(r"<br ?/?>", value)]

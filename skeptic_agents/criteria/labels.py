@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import pairwise
 
-from skeptic_agents.criteria.outline import Line, cells, plain
+from skeptic_agents.criteria.outline import SPAN, Line, cells, plain
 from skeptic_agents.criteria.patterns import pattern
 
 # The first spelling of each is the one that is written and suggested.
@@ -17,14 +18,17 @@ _SPELLINGS = {
     "|befehl|commande|comando|命令|验证命令|コマンド|команда|명령",
     # These introduce a command as often as they do prose.
     "check": "Verify|verification|check|test|how to verify|how to test|how to check|validation|validate|verified by"
-    "|verify with|verify by|verification method|verification step|test step|step|proof|验证|验证方法",
+    "|verify with|verify by|verification method|verification step|test step|step|proof|验证|验证方法"
+    "|how to run|run this|run with",
     "pass": "What PASS looks like|pass|passes|pass condition|pass criteria|pass criterion|pass if|passes if|pass when"
     "|passes when|pass looks like|what success looks like|what passing looks like|success|success condition"
-    "|success looks like|expected|expected result|expected output|expected outcome|expected behavior"
+    "|what does pass look like|success looks like"
+    "|expected|expected result|expected output|expected outcome|expected behavior"
     "|expected behaviour|threshold|erwartet|erwartetes ergebnis|résultat attendu|resultado esperado|预期|预期结果"
     "|通过条件|期待結果|ожидаемый результат",
     "fail": "What FAIL looks like|fail|fails|fail condition|failure condition|fail criteria|failure criteria|fail if"
-    "|fails if|fail when|fails when|fail looks like|what failure looks like|failure|失败条件",
+    "|fails if|fail when|fails when|fail looks like|what failure looks like|failure|失败条件"
+    "|what does fail look like",
     "expect": "Expect|expectation",
     "kind": "Kind",
     "timeout": "Timeout|time out|time limit",
@@ -42,11 +46,23 @@ _SPELLINGS = {
 TITLES = {name: spellings.partition("|")[0] for name, spellings in _SPELLINGS.items()}
 _NAMES = {each.lower(): name for name, spellings in _SPELLINGS.items() for each in spellings.split("|")}
 _OURS = [title.lower() for name, title in TITLES.items() if name not in ("check", "task", "demands")] + ["command"]
-_ASIDES = pattern(r"(note|why|rationale|status|owner|priority|evidence|depends|see|context|reason|comment)\w*\b.*")
+_ASIDES = pattern(
+    r"(note|why|rationale|status|owner|priority|evidence(?! required)|depends|see|context|reason|comment)\w*\b.*"
+)
 STEP_WORDS = pattern(r"(given|when|then|and|but|if|while|where)\b", re.IGNORECASE)
-_ASKS = pattern(r"output|result|outcome|assert|criteri|verif|valid|check|test|require|must|should|target|exit")
+# A label in a language that is not known here may well be the PASS text, so it asks too.
+_ASKS = pattern(
+    r"output|result|outcome|assert|criteri|verif|valid|check|test|require|must|should|target|exit|answer|pass|succe"
+    r"|looks? like|correct|[^\x00-\x7f]"
+)
+_RUN_ON = pattern(r" (?=(?:\*\*)?(?:What (?:PASS|FAIL) looks like|Command to run(?: \(if applicable\))?)(?:\*\*)?:)")
 _STEP = pattern(r"[*_]{0,2}(given|when|then|and|but)\b[*_:]{0,3}\s*", re.IGNORECASE)
-_LABEL = pattern(r"([^\w`\"'#$\[<(]{0,8})([^\W\d_][^:：`\n]{0,70})[:：]")
+_NO_COLON = pattern(
+    r"(what to verify|command to run(?: \(if applicable\))?|what (?:does )?(?:pass|fail) looks? like) ?[-–—=?] "
+    r"|((?-i:Expect)) (?=exit (?:\d|non)|output (?:is empty|(?:is|contains|lacks|matches) `)|file `|at least \d+ test)",
+    re.IGNORECASE,
+)
+_LABEL = pattern(r"((?:[^\w`\"'#$\[<(]|_){0,8})([^\W\d_][^:：`\n]{0,70})[:：]")
 _BOLD = pattern(r"[^\w`*]{0,4}(\*\*|__)([^*`\n]{1,70}?)\1\s*+(\([^()]{0,40}\))?\s*+(?:$|[-–—=]\s+|(?=`))")
 
 
@@ -74,7 +90,7 @@ def normalised(label: str, *, keep_brackets: bool = False) -> str:
 @lru_cache(maxsize=4096)
 def meaning(label: str) -> tuple[str, bool]:
     """The name of a label, "" if it has none, and whether it was misspelt."""
-    words = normalised(label)
+    words = re.sub(r"(?<=^command) \d+$", "", normalised(label))
     singular = " ".join(word.removesuffix("s") if word not in ("pass", "runs") else word for word in words.split())
     if name := _NAMES.get(words) or _NAMES.get(singular):
         return name, False
@@ -95,6 +111,8 @@ def split_label(line: Line) -> tuple[str, str, bool] | None:
         return None
     if (bold := _BOLD.match(line.text)) and not re.search(r"[:：].", bold[2]):
         return bold[2].rstrip(":： "), line.text[bold.end() :].strip(), True
+    if found := _NO_COLON.match(line.text):
+        return found[1] or found[2], line.text[found.end() :].strip(), False
     if found := _LABEL.match(line.text):
         marks = re.sub(r"[^*_]", "", found[1])
         rest = line.text[found.end() :]
@@ -127,10 +145,10 @@ def step_of(text: str) -> re.Match[str] | None:
 def fields_of(lines: Iterable[Line]) -> list[Field]:
     found: list[Field] = []
     depth: int | None = None
-    for line in map(_untabled, lines):
+    for line in (part for whole in lines for part in _parted(_untabled(whole))):
         current = found[-1] if found else None
         in_list = line.kind == "item" and (depth is None or line.indent > depth)
-        if opened := _opened_by(line, current if in_list else None):
+        if opened := _opened_by(line, current if in_list else None) or _unknown(line, current):
             found.append(opened)
             depth = line.indent if line.kind == "item" else None
         elif current is None or _ends(current, line, depth):
@@ -146,6 +164,25 @@ def _untabled(line: Line) -> Line:
     if len(row) != 2 or not meaning(row[0])[0]:
         return line
     return replace(line, kind="text", text=f"{plain(row[0]).rstrip(':')}: {row[1]}")
+
+
+def _parted(line: Line) -> list[Line]:
+    """An editor that reflows paragraphs leaves several labels on one line."""
+    if not _RUN_ON.search(line.text) or not is_unmistakable(line):
+        return [line]
+    masked = SPAN.sub(lambda span: "x" * len(span[0]), line.text)
+    cuts = [0, *(cut.end() for cut in _RUN_ON.finditer(masked)), len(masked)]
+    return [replace(line, text=line.text[start:end].strip()) for start, end in pairwise(cuts)]
+
+
+def _unknown(line: Line, current: Field | None) -> Field | None:
+    """A label of the person's own ends "What to verify", since its value may be one to keep from the coder."""
+    label = split_label(line) if line.kind == "text" and not step_of(line.text) else None
+    if not (label and label[1] and label[0][:1].isupper() and len(label[0].split()) < 4 and current and current.lines):
+        return None
+    if current.name in ("what", "command") and _ASKS.search(label[0].lower()):
+        return Field("demands", line.number, [line], label[0])
+    return Field("aside", line.number, [line], label[0]) if current.name == "what" else None
 
 
 def _opened_by(line: Line, around: Field | None) -> Field | None:

@@ -23,7 +23,7 @@ _BUILTINS = _IDLE | programs.names(
     "cd test [ [[ ]] ] false exit return read source . eval exec unset local declare readonly trap wait kill shift type"
     " command alias shopt pushd popd let for case esac select function break continue mapfile umask ulimit disown jobs"
 )
-_SWALLOWED = pattern(r"\|\| *(true|:|exit 0|echo\b[^;&|}\n]*+) *;? *$")
+_SWALLOWED = pattern(r"\|\| *((?:/usr)?(?:/bin/)?true|:|exit 0|echo\b[^;&|}\n]*+)[ )]*$")
 _SEEMS = {
     Kind.UI: pattern(
         r"\b(?:in (?:the|a) browser|ui|screenshot|button|modal|dropdown|dialog|dark mode|clicks?|clicking)\b"
@@ -96,19 +96,25 @@ def _advice(criterion: Criterion, root: Path) -> Iterator[Advice]:
 
 def _cannot_fail(criterion: Criterion, command: str) -> Iterator[Advice]:
     fix = "Run something that fails until the work is done, or add an `Expect:` line about its output."
-    idle = all(words[0] in _IDLE or words == ("exit", "0") for words in calls(command))
+    idle = _is_idle(command)
     if idle and not (criterion.expect and "$" in command) and not any(each.kind == "file" for each in criterion.expect):
         yield "has a check that cannot fail: its command only prints or succeeds.", fix
     if idle or any(each.kind != "exit" for each in criterion.expect):
         return
-    rows = [row for row in lex(command).code.split("\n") if row.strip()]
-    for number, row in enumerate(rows, 1):
-        # Before the last line, `|| true` is the usual way to tidy up.
-        if (found := _SWALLOWED.search(row)) and (number == len(rows) or any(map(programs.runs_checks, calls(row)))):
+    rows = [row for row in re.split(r"[\n;]", lex(command).code) if not _is_idle(row)]
+    for row in rows:
+        # Beside something that can fail, `|| true` is the usual way to tidy up.
+        last = row is rows[-1] and (all(map(_SWALLOWED.search, rows)) or not programs.unfit_unasked(row))
+        if (found := _SWALLOWED.search(row)) and (last or any(map(programs.runs_checks, calls(row)))):
             yield f"has a check that cannot fail: `|| {found[1].split()[0]}` hides its failure.", fix
             return
     if re.search(r"\becho [^\n;&|]{0,40}\$\?\W{0,3}$", command):
         yield "has a check that cannot fail: `echo $?` hides its status.", "Remove it, and write `Expect: exit N`."
+
+
+def _is_idle(command: str) -> bool:
+    quiet = (re.sub(r"^(/usr)?/bin/", "", words[0]) in _IDLE or words == ("exit", "0") for words in calls(command))
+    return all(quiet) and ":?" not in command
 
 
 def _only_unit_tests(command: str) -> bool:
@@ -132,7 +138,8 @@ def _missing(command: str, root: Path) -> Iterator[Advice]:
         if program in known or not re.fullmatch(r"[\w./+-]{1,200}", program):
             continue
         known.add(program)
-        if "/" in program and not moved and not (root / program).exists():
+        made = re.search(rf"(?:-o|>) *(?:\./)?{re.escape(program.removeprefix('./'))}(?!\S)", code)
+        if "/" in program and not moved and not made and not (root / program).exists():
             yield f"runs {program}, which is missing.", "Unless the task is to create it, mend the path."
         elif "/" not in program and not shutil.which(program):
             yield (

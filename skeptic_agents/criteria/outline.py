@@ -19,7 +19,9 @@ SPAN = pattern(r"(?<!`)(`{1,4})(?!`)(.+?)(?<!`)\1(?!`)", re.DOTALL)
 """A code span."""
 _QUOTE = pattern(r" {0,3}(?:> ?)+")
 _HEADING = pattern(r"(#{1,6})(?:\s+|(?<=##)(?=[^\W\d])|$)(.*)")
-_ITEM = pattern(r"(?:[-*+•◦▪–]|(\d{1,4}(?:\.\d{1,3})+\.?|\d{1,4}[.)]))\s+|(\d{1,4})[、．]\s*")
+_ITEM = pattern(
+    r"(?:[-*+•◦▪–]|\(?[a-z]\)|[a-z]\.|\(\d{1,3}\)|(\d{1,4}(?:\.\d{1,3})+\.?|\d{1,4}[.)]))\s+|(\d{1,4})[、．]\s*"
+)
 _BOX = pattern(r"(?:\[[ xX~/✓✔-]?\](?![(\[])|[☐☑☒✅⬜❌]\ufe0f?)\s*")
 _FENCE = pattern(r"(`{3,}+|~{3,}+)[ \t]*+([^`]*)$")
 _RULE = pattern(r"([-*_=])(?: *\1){2,} *")
@@ -165,13 +167,29 @@ def _read_fence(rows: list[str], start: int, fence: re.Match[str], before: list[
     )
 
 
+def _is_comment(heading: Line, above: list[Line]) -> bool:
+    if re.match(r"(?i)\W*(?:crit|gate|phase|scenario|task|ac\b|accept|exit crit|definition)", heading.text):
+        return False
+    for line in above:
+        if line.kind != "text" or line.text.endswith("`"):
+            break
+        if label := re.match(r"\W*([A-Za-z][\w ()]{0,40})\**:\**(?: +(.*))?$", line.text):
+            return label[1].lower().startswith("command") and (not label[2] or heading.text[:1].islower())
+    return False
+
+
 def _in_context(line: Line, lines: list[Line]) -> Line:
-    """Tables and underlined headings are known only by the line before."""
+    """Tables, underlined headings and the comments of an unfenced command are known only by the lines before."""
     last = lines[-1] if lines else Line("blank", 0)
-    if last.kind == "text" and "|" in last.text and line.kind in ("text", "item") and _DIVIDER.fullmatch(line.raw):
+    if line.kind == "heading" and line.level == 1 and _is_comment(line, lines[:-30:-1]):
+        return replace(line, kind="text", text=line.raw.strip(), level=0)
+    parted = len(lines) > 1 and "blank" in (last.kind, lines[-2].kind)
+    heads = (last.kind == "text" or (last.kind == "row" and parted)) and "|" in last.text
+    if heads and line.kind in ("text", "item") and _DIVIDER.fullmatch(line.raw):
         lines[-1] = replace(last, kind="row", level=1)
         return replace(line, kind="row", text="")
-    if last.kind == "row" and line.kind == "text" and "|" in line.text:
+    resumes = parted and last.kind == "blank" and lines[-2].kind == "row" and line.text.startswith("|")
+    if line.kind == "text" and (resumes or (last.kind == "row" and "|" in line.text)):
         return replace(line, kind="row")
     if line.kind == "rule" and last.kind == "text" and set(line.text) in ({"="}, {"-"}):
         alone = len(lines) < 2 or lines[-2].kind in ("blank", "comment")

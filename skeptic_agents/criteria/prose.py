@@ -8,45 +8,57 @@ from skeptic_agents.criteria.programs import TOOLS, runs_checks
 from skeptic_agents.criteria.shell import calls
 from skeptic_agents.records import Expectation
 
-_TROUBLE = r"(?:errors?|failures?|failed|failing|fails?|crash(?:es|ing)?|exceptions?)"
+_TROUBLE = r"(?:errors?|failures?|failed|failing|fails?|crash(?:es|ing)?|exceptions?|tracebacks?)"
 _OF_TOOLS = r"(?:(?:any|new|tests?|type|typescript|lint|linting|build|compiler?|compilation|syntax) ){0,2}"
 _NO_TROUBLE = pattern(
-    rf"\b(?:no|zero|0|without|free of|not|never|doesn't|none) {_OF_TOOLS}{_TROUBLE}(?: or {_TROUBLE})?\b|\berror-free\b"
+    r"\b(?:(?:reports?|has|gives) )?(?:no|zero|0|without|free of|not|never|doesn't|none) "
+    rf"{_OF_TOOLS}{_TROUBLE}(?: or {_TROUBLE})?\b|\berror-free\b"
 )
 _STATUS = (
-    r"\b(?:exit(?:s|ed)?(?: with)?(?: an?)?(?: (?:exit )?(?:code|status))?|return code|returns code|rc)"
-    r"(?: (?:is|of|should be|must be)| ?[:=]=?)? ?"
+    r"\b(?:exit(?:s|ed)?(?: with)?(?: an?)?(?:[ -]?(?:exit )?(?:code|status))?|return code|returns code|rc)"
+    r"(?: (?:is|of|should be|must be)| ?[:=]=?|\()? ?"
 )
-_ZERO = pattern(rf"(?:{_STATUS}|\b(?:returns?|status|code) )(?:0|zero)\b(?!\.\d)|\b(?:0|zero) (?:exit|status)\b")
+_ZERO = pattern(
+    rf"(?:{_STATUS}|\b(?:returns?|status|code) )(?:0|zero)\b(?!\.\d)|\b(?:0|zero) (?:exit|status)(?: code| status)?\b"
+)
 _CODE = pattern(rf"(?:{_STATUS}|\bfails with (?:exit )?(?:code|status) )([1-9][0-9]{{0,2}})\b(?!\.\d)")
-_NONZERO = pattern(r"\bnon[- ]?zero(?= (?:exit|status|code|return)|\W*$)|\bexit\w* [a-z ]{0,16}non[- ]?zero")
+_NONZERO = pattern(
+    r"\bnon[- ]?zero(?= (?:exit|status|code|return)|\W*$)|\bexit\w* [a-z ]{0,16}(?:non[- ]?zero|not 0\b)"
+)
 _SILENT = pattern(
     r"\b(?:(?:prints?|outputs?|returns?) nothing|(?:(?:prints?|produces?|gives?|there is) )?(?:no|empty) output"
-    r"|(?:output|stdout|command) (?:is|should be|must be) empty|nothing is printed)\b"
+    r"|(?:output|stdout|command) (?:is|should be|must be) (?:empty|blank)|nothing is printed)\b"
+    r"|^(?:empty|nothing|silent|silence)\.?$"
 )
 _NOTHING_FOUND = pattern(
     r"\b(?:(?:no|zero|0) (?:\w+ ){0,2}(?:match(?:es)?|results?|hits?|lines?|occurrences?|references?|found|left)"
-    r"|(?:finds?|shows?|matches|lists?) (?:nothing|none)|nothing|empty|none)\b"
+    r"|(?:finds?|shows?|matches|lists?) (?:nothing|none)|nothing|empty|none|(?:not|doesn't) (?:find|match))\b|^0$"
 )
 _REFUSAL = pattern(
-    r"\b(?:fails?|errors?(?! handling)|reject(?:s|ed)?|refus(?:es|ed)|aborts?|raises?|throws?|denied|not found"
+    r"\b(?:fails?|errors?(?! handling| rate)|reject(?:s|ed)?|refus(?:es|ed)|aborts?|raises?|throws?|denied|not found"
+    r"|unsuccessful|(?:not|doesn't) succeed|no such file|traceback|\w+error|^failure|invalid \w+ message"
     r"|usage message|fehler\w*|erreur|erro|ошибк\w+)\b|报错|错误|失败|エラー"
 )
 _FIRM_REFUSAL = pattern(r"\b(?:(?:fails?|exits?) with|(?:must|should) fail|is (?:rejected|refused)|errors out)\b")
 _SUCCESS = pattern(
     r"pass(?:es|ed|ing)?|succe(?:ss|ssful|ssfully|eds?|eded)|clean(?:ly)?|green|completes?|finish(?:es)?|compiles?"
     r"|builds|erfolgreich|bestehen|bestanden|grün|réussit|réussissent|passent|pasan?|passam|éxito|проходят|успешно"
+    r"|通过|成功"
 )
 _FILLER = pattern(
     r"the|an?|all|every|each|both|it|its|they|them|this|these|of|and|with|is|are|be|to|should|must|shall|will|still"
-    r"|then|commands?|scripts?|steps?|process|exits?|codes?|status|returns?|runs?|running|tests?|suites?|unit|existing"
-    r"|full|whole|entire|everything|checks?|build|compilation|lint|linter|linting|typecheck|type|reports?|has|gives"
-    r"|ends|normally|there|project|alle|die|der|befehl|tous|les|la|le|todos|todas|los|las|os|pruebas|testes|все|тесты"
+    r"|then|commands?|scripts?|steps?|process|exits?|returns?|runs?|running|tests?|suites?|unit|integration|existing|hidden"
+    r"|full|whole|entire|everything|checks?|build|compilation|lint|linter|linting|typecheck|ends|terminates|normally"
+    r"|there|project|alle|die|der|befehl|tous|les|la|le|todas|los|las|os|pruebas|testes|все|тесты"
+)
+# Alone, each of these words may speak of the work: "the code is clean", "status: passed".
+_FILLER_PHRASE = pattern(
+    r"\b(?:(?:exit|return) (?:code|status)|code(?= compiles| builds)|type(?= check)|todos(?= l?os\b))\b"
 )
 _SUCCESS_PHRASE = pattern(
     r"(?:所有|全部)?(?:测试|命令|构建)(?:全部|均|都)?(?:通过|成功)"
     r"|(?:退出码|終了コード|код выхода|code de sortie|código de sa[lí]+da)"
-    r" ?[为はが]? ?0|(?:すべての|全ての)?テストが(?:通る|成功する)|\bexit-code 0"
+    r" ?[为はが]? ?0|(?:すべての|全ての)?テストが(?:通る|成功する)|\bexits? ok\b|\$\? (?:is|==?) 0\b"
 )
 _NOT_WANTED = pattern(
     r"\b(?:not|never|doesn't|otherwise) (?:exit|return|fail)[\w -]{0,40}"
@@ -55,7 +67,7 @@ _NOT_WANTED = pattern(
 # A command that turns an error into a status of its own has already said what it expects.
 _OWN_STATUS = pattern(r"\$\?|\|\||(?:^|\n|; )(?:!|if) ")
 _CHECK_SCRIPT = pattern(r"(?:check|test|verify)[\w-]*\.(?:sh|py|m?js|ts|rb)\b|\bassert\b|specs/hidden/")
-_ABSENT = pattern(r"\W*(?:n/?a|none|not applicable)?\W*", re.IGNORECASE)
+_ABSENT = pattern(r"[\s()*_`.—–-]*(?:n/?a|none|not applicable)?[\s()*_`.—–-]*", re.IGNORECASE)
 
 
 def asks_only_success(text: str, command: str = "") -> bool:
@@ -79,7 +91,7 @@ def stated(text: str, command: str) -> tuple[Expectation, ...]:
         found.append(Expectation("nonzero", "", "exit non-zero"))
         lowered = _NONZERO.sub(" ", lowered)
     if found:
-        lowered = re.sub(r"\bfails?\b", " ", lowered)
+        lowered = re.sub(r"\b(?:fails?|code|status)\b", " ", lowered)
     if _ZERO.search(lowered):
         if found:
             return ()
@@ -133,11 +145,11 @@ def _lowered(text: str, command: str) -> str:
 
 def _words(text: str, command: str) -> list[str]:
     lowered = _lowered(re.sub(r"(?m)^ *\d+[.)] ", "", text), command)
-    lowered = re.sub(r'"[^"]*"|“[^“”]*”', "quoted", lowered)
+    lowered = re.sub(r"""\"[^"]*"|“[^“”]*”|(?<!\w)'[^']*'(?!\w)""", "quoted", lowered)
     for phrase in (_SUCCESS_PHRASE, _NO_TROUBLE, _ZERO):
         lowered = phrase.sub(" success ", lowered)
     # "Prints OK" asks for output, and "prints" is no filler.
-    return re.findall(r"\w+(?:[./-]\w+)*|[<>≥≤%]", lowered)
+    return re.findall(r"\w+(?:[./-]\w+)*|[<>≥≤%]", _FILLER_PHRASE.sub(" ", lowered))
 
 
 def _says_no_more(words: list[str], command: str) -> bool:

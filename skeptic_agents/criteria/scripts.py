@@ -13,9 +13,15 @@ _MARKUP = frozenset(["path", "grid", "key", "url", "id", "name", "file", "guid",
 # These take patterns, programs and documents as arguments, where angle brackets mean themselves.
 _LITERAL = pattern(
     r"(?<![\w-])(e?grep|fgrep|rg|ag|sed|awk|perl|echo|printf|python[\d.]*|node|ruby|php|jq|xmllint|test|\[\[?|case)\s"
+    r"|(?<=\s)(?:[!=]?=\s|<<<)"
 )
 _NUMBER = pattern(r"(step )?\d+[.):]\s*", re.IGNORECASE)
-_BY_HAND = pattern(r"\b(manually|by hand|by eye|visually|eyeball)\b|^manual( step| check)?\s*[:-]|^click\b", re.I)
+_BY_HAND = pattern(
+    r"\b(manually|by hand|by eye|visually|eyeball|in (a|the|your) browser)\b|^\W?(manual|human)( \w+)?\s*[:)\]-]"
+    r"|^(click|unplug|plug)\b|^open\b.{0,80} and (check|verify|confirm|look|see|click|make sure)\b",
+    re.IGNORECASE,
+)
+_IDLE = pattern(r"\s*(true|:|exit 0|sleep \d+|echo [^|>;&$`]*)\s*")
 _STEP = pattern(
     r"((then|now|next|also|finally|and),? )?(check|verify|confirm|ensure|make sure|open|visit|browse|go to|navigate"
     r"|wait|observe|watch|look|inspect|review|see that|log ?in|sign in|press|tap|ask|compare|restart|quit|unplug"
@@ -63,23 +69,30 @@ def manual_steps(command: str) -> tuple[str, ...]:
             asks = index in numbered or foreign or _STEP.match(words)
             if _BY_HAND.search(words) or (index < caption_from and asks):
                 steps.append(words)
+    for text in _beside(command):
+        if _BY_HAND.search(text) or (text.lower().startswith("then") and _STEP.match(text)):
+            steps.append(text)
     return tuple(steps)
 
 
 def stated_outcomes(command: str) -> list[str]:
     """Comments that say what a command should give, beside it or below it."""
+    below = [text for block, captions in _comment_blocks(command) if not captions for text in block]
+    return [text for text in (*_beside(command), *below) if _OUTCOME.search(text)]
+
+
+def _beside(command: str) -> list[str]:
+    """The comments that share a line with a command."""
     lexed = lex(command)
-    beside = [
+    return [
         text.lstrip("# ")
         for start, text in lexed.comments
         if lexed.code[lexed.code.rfind("\n", 0, start) + 1 : start].strip()
     ]
-    below = [text for block, captions in _comment_blocks(command) if not captions for text in block]
-    return [text for text in (*beside, *below) if _OUTCOME.search(text)]
 
 
 def _comment_blocks(command: str) -> list[tuple[list[str], bool]]:
-    """Each run of comment lines, and whether a command is the next thing after it."""
+    """Each run of comment lines, and whether a command that does something is the next thing after it."""
     if "#" not in command:
         return []
     code = lex(command).code
@@ -90,7 +103,7 @@ def _comment_blocks(command: str) -> list[tuple[list[str], bool]]:
         line = command[start : start + len(masked)].strip()
         start += len(masked) + 1
         if block and (masked.strip() or (line and gap)):
-            blocks.append((block, bool(masked.strip())))
+            blocks.append((block, bool(masked.strip()) and not _IDLE.fullmatch(masked)))
             block = []
         if line and not masked.strip():
             block.append(line.lstrip("# \t"))

@@ -71,7 +71,7 @@ def blocks_of(lines: list[Line]) -> list[list[Line]]:
 def _belongs(line: Line, block: list[Line], gap: bool) -> bool:
     first = block[0]
     if first.kind == "row":
-        return line.kind == "row" and not gap and not line.level
+        return line.kind == "row" and not line.level
     if first.kind == "item" and line.indent > first.indent and line.kind != "rule":
         return True
     if line.kind == "fence":

@@ -15,7 +15,8 @@ _OPTIONS = ("kind", "timeout", "retries", "scrutiny", "screenshot")
 _FIX = 'To have it checked, put it under "Acceptance Criteria", or give it a "### Criterion X: name" heading.'
 
 
-def unread(root: Section, read: set[int], document: Document) -> list[Problem]:
+def unread(root: Section, read: set[int], doubted: set[int], document: Document) -> list[Problem]:
+    """`doubted` are the lines that the reader itself was unsure of."""
     notes = Notes(document.path)
     native = any(draft.native for draft in document.drafts)
     ids = {draft.id for draft in document.drafts}
@@ -31,7 +32,7 @@ def unread(root: Section, read: set[int], document: Document) -> list[Problem]:
             elif native and label_of(line) in _OPTIONS:
                 message = f'"{brief(plain(line.text))}" is outside any criterion, where it does nothing.'
                 notes.add(line.number, "warning", message, "Put it under each criterion that it is for.")
-            elif _looks_like_one(line, ids, native):
+            elif line.number in doubted or _looks_like_one(line, ids, native):
                 suspects.append(line)
         if section.head.number not in read and _passed_over(section, lines, level):
             suspects.insert(0, section.head)

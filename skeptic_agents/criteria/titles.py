@@ -11,12 +11,12 @@ from skeptic_agents.criteria.patterns import pattern
 
 Unit = Literal["criterion", "gate", "phase", "scenario", "case"]
 _UNITS: dict[Unit, str] = {
-    "criterion": r"(?:(?:exit|acceptance|success) )?crit[eèé]r(?:ion|ia|io|e|on)|kriterium|kryterium|критерий"
-    r"|(?:验收)?标准|基準|기준",
+    "criterion": r"(?:(?:exit|acceptance|success) )?crit[eèé]?r(?:i[oa]n|ium|e?on|ia|io|e)|kriterium|kryterium"
+    r"|критерий|(?:验收)?标准|基準|기준",
     "gate": r"(?:quality )?gate",
     "phase": r"phase|stage|fase|阶段",
-    "scenario": r"scenario(?: outline| template)?|sc[eé]nario|szenario|escenario"
-    r"|cen[aá]rio|сценарий|场景|シナリオ|시나리오",
+    "scenario": r"scenario(?: outline| template)?|(?:plan du )?sc[eé]nario|szenario(?:grundriss)?"
+    r"|(?:esquema d(?:el|o) )?(?:escenario|cen[aá]rio)|сценарий|структура сценария|场景(?:大纲)?|シナリオ|시나리오",
     "case": r"check|test case|test",
 }
 _SEPARATOR = r"\s*+(?:[:：.)\]|·]|[-–—]+(?=\s)|[–—]|$)"
@@ -115,6 +115,11 @@ def is_aside(text: str) -> bool:
     words = normalised(title_of(text).name)
     found = _ASIDE.search(words)
     return bool(found and len(words.split()) - len(found[0].split()) < (4 if found[0] == "how to" else 2))
+
+
+def may_be_a_topic(text: str) -> bool:
+    """Among criteria, such an aside is as often one more group of them."""
+    return bool(re.search(r"\b(?:dependencies|changelog|release notes)\b", normalised(text)))
 
 
 def is_deferred(text: str, *, heading: bool) -> bool:

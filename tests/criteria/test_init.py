@@ -40,7 +40,12 @@ def test_nothing_is_overwritten_and_new_archives_the_last_task(repo):
 def test_a_person_at_a_terminal_is_asked_and_offered_the_tests_and_agents(repo):
     repo.write({"go.mod": "module shop\n"})
     keyboard, terminal = pty.openpty()
-    os.write(keyboard, b"Add export\nAll orders are in it\n./count\n43\na mock\n\n\n\nnonsense\nopenai:gpt-5\n")
+    # Prose, a placeholder and broken shell are each asked for again, so that no answer is lost.
+    os.write(
+        keyboard,
+        b"Add export\nAll orders are in it\nLook at it\n./count <id>\n./count '\n"
+        b"./count\n43\na mock\n\n\n\nnonsense\nopenai:gpt-5\n",
+    )
     env = {**os.environ, "OPENAI_API_KEY": "dummy"}
     done = subprocess.run(
         [SKEPTIC, "init"], cwd=repo.root, env=env, stdin=terminal, capture_output=True, text=True, timeout=120
@@ -59,6 +64,17 @@ def test_a_call_that_gives_no_criteria_changes_nothing(repo, flags):
     before = (repo.root / ".git/info/exclude").read_bytes()
     assert repo.skeptic("init", *flags).status == 2
     assert not (repo.root / "specs").exists() and (repo.root / ".git/info/exclude").read_bytes() == before
+
+
+def test_a_file_where_a_folder_must_go_is_left_alone(repo):
+    repo.write({"specs/hidden": "mine", "specs/exit-criteria.md": "old"})
+    assert repo.skeptic("init", "--new", *FLAGS).status == 2
+    assert [each.read_text() for each in sorted((repo.root / "specs").iterdir())] == ["old", "mine"]
+
+
+def test_settings_that_name_other_criteria_are_pointed_out(repo):
+    repo.write({"specs/skeptic.toml": 'criteria = ["DONE.md"]\n'})
+    assert "name DONE.md as the criteria" in repo.skeptic("init", *FLAGS).out
 
 
 def test_from_converts_another_shape(repo):

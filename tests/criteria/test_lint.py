@@ -17,6 +17,8 @@ def advice(folder, *lines, model="claude"):
         (["Command: echo done", "Expect: output is `done`"], "cannot fail"),
         (["Command: `pytest || true`"], "cannot fail"),
         (["Command:", "```", "pytest || echo failed", "test -f a", "```"], "cannot fail"),
+        (["Command: `git status || true; echo done`"], "cannot fail"),
+        (["Command: /bin/true"], "cannot fail"),
         (["Command: `git status; echo $?`"], "cannot fail"),
         (["Command: pytest tests/test_export.py", "Kind: e2e"], "runs unit tests"),
         (["Command: nonesuch-tool --all | wc"], "nonesuch-tool"),
@@ -42,6 +44,8 @@ def test_a_weak_criterion_gets_one_warning_with_its_place(tmp_path, lines, says)
         ["Command: `git grep TODO || true`", "Expect: output is empty"],
         ["Command:", "```", "rm old || true", "f() { test -f $1; }", "for x in a b; do f $x 2>&1; done", "```"],
         ["Command: `cd web && ./check.sh 'a; nonesuch'`"],
+        ["Command: `test -f a; kill $! || true`"],
+        ["Command: `git show :a.sh > a.sh && ./a.sh`"],
         ["What to verify: a colleague signs off", "Kind: manual"],
     ],
 )
