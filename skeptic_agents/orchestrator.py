@@ -31,8 +31,9 @@ def _work(job: Job, coder: Coder) -> None:
     job.meter.check()
     for gap in run.last.gaps if run.last else ():
         # Not its reason: progress may be logged to a file that the coder can read.
-        observed = "" if settings.feedback == "names" else textwrap.shorten(gap.observed, 120, placeholder=" …")
-        job.progress.tell(f"{gap.verdict} {gap.id} {gap.name}. {observed}".strip())
+        line = f"{gap.verdict} {gap.id} {gap.name}. {'' if settings.feedback == 'names' else gap.observed}"
+        for part in textwrap.wrap(line, 100, subsequent_indent="     ", max_lines=2, placeholder=" …"):
+            job.progress.tell(part)
     job.progress.phase(f"Iteration {len(run.turns) + 1}: the coder works")
     prompt = prompt_for(run, settings.feedback)
     with job.sandbox.coder() as view:

@@ -1,4 +1,5 @@
 import sys
+import textwrap
 from pathlib import Path
 
 from skeptic_agents import paths
@@ -23,7 +24,7 @@ def demo(
 
     if coder is None:
         print("The coder in this demo is a script, not a model. The rest is the real loop.", file=sys.stderr)
-    print(f"Task: {TASK}\n", file=sys.stderr)
+    print(textwrap.fill(f"Task: {TASK}", 100), end="\n\n", file=sys.stderr)
     with tempfile.TemporaryDirectory(prefix="skeptic-demo-") as folder, showing_progress() as progress:
         lay_out(Path(folder))
         run = api.run(

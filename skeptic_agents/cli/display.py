@@ -8,6 +8,8 @@ import threading
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+import typer
+
 from skeptic_agents import spend
 from skeptic_agents.progress import Progress
 from skeptic_agents.records import Usage
@@ -23,6 +25,14 @@ _ROWS = 15
 def printable(text: str) -> str:
     """Text from a project must not steer the terminal."""
     return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def coloured(summary: str) -> str:
+    """A summary for standard output, with its verdicts in colour where that is a terminal."""
+    if not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return summary
+    verdict = rf"(?m)(?:^|(?<=^Overall: ))(?:{'|'.join(_COLOURS)})\b"
+    return re.sub(verdict, lambda word: typer.style(word[0], fg=_COLOURS[word[0]], bold=True), summary)
 
 
 class _Lines(Progress):

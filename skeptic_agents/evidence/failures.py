@@ -9,6 +9,8 @@ from skeptic_agents.evidence import syntax
 from skeptic_agents.evidence.script import KILLS, Pipe, Script, Statement, Trace
 
 _STOPS_READING = re.compile(r"(?:\S*/)?(?:head|read|grep\b.*\s-\w*[qm]|sed\b.*q\b|awk\b.*\bexit)")
+_ASSERTS = re.compile(r"\s(?:-[a-zA-Z]*q[a-zA-Z]*|--quiet)\s")
+"""A quiet search is there for its status alone."""
 _CANNOT_RUN = (126, 127)
 _SIGPIPE = 128 + signal.SIGPIPE
 _CLOSED_PIPE = {"python": 120, "pytest": 120, "curl": 23}
@@ -99,7 +101,7 @@ def _harmless(script: Script, trace: Trace, number: int, status: int, allow: All
 def _found_nothing(stage: str, status: int, allow: Allowance) -> bool:
     # xargs gives one status for any failure, so only silence tells an empty search from a broken one.
     empty = _XARGS_FAILED if stage.startswith("xargs") and allow.quiet else 1
-    return status == empty and allow.nothing_found and syntax.is_search(stage)
+    return status == empty and allow.nothing_found and syntax.is_search(stage) and not _ASSERTS.search(stage)
 
 
 def _pipes(script: Script, trace: Trace, allow: Allowance) -> Iterator[Failure]:

@@ -6,7 +6,11 @@ from dataclasses import dataclass
 from skeptic_agents.criteria.lexing import BODY, lex
 from skeptic_agents.criteria.shell import statements, syntax_error
 
-_GROUP = re.compile(r"(\((?!\()|\{\s|for\s[^;\n]*[;\n]\s*do\s)(.*)(\)|\}|\bdone)", re.DOTALL)
+_GROUP = re.compile(
+    r"(\((?!\()|\{\s|(?:for|while|until|if)\s[^\n]*?[;\n]\s*(?:do|then)\s)(.*)"
+    r"((?:\)|\}|\bdone|\bfi)(?: +[\d&]?[<>]+&? *[^\s;|&<>()]+)*)",
+    re.DOTALL,
+)
 _SEARCH = re.compile(
     r"""(?:!\s+|\w+="?\$\(\s*)?(?:\w+=\S*\s+|(?:time|command|env)\s+)*(?:\S*/)?(?:git\s+|xargs\s+(?:-\S+\s+)*)?"""
     r"(?:[efzp]?grep|rg|ag|ack)(?!\S)"
@@ -54,7 +58,7 @@ def status_read_by(statement: str) -> str | None:
 
 
 def group(pipeline: str) -> tuple[str, str, str] | None:
-    """The opening, body and closing of a subshell, a braced group or a `for` loop."""
+    """The opening, body and closing of a subshell, a braced group, a loop or an `if` with one branch."""
     match = _GROUP.fullmatch(pipeline)
     return (match[1], match[2], match[3]) if match and not syntax_error(match[2]) else None
 

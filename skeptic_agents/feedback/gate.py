@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Set
+from dataclasses import dataclass
 from functools import cached_property
 
 from skeptic_agents.records import Criteria
@@ -21,36 +22,32 @@ _EVERYDAY = re.compile(
 )
 
 
+@dataclass(frozen=True)
 class Gate:
-    """`in_project` says which words and phrases the project's own files hold: those are no secret from the coder."""
-
-    def __init__(
-        self,
-        criteria: Criteria,
-        task: str,
-        hidden: Callable[[], Iterable[str]],
-        in_project: Callable[[Set[str]], Set[str]],
-    ) -> None:
-        self._criteria = criteria
-        self._task = task
-        self._hidden = hidden
-        self._in_project = in_project
+    criteria: Criteria
+    task: str
+    hidden: Callable[[], Iterable[str]]
+    in_project: Callable[[Set[str]], Set[str]]
+    """Says which words and phrases the project's own files hold: those are no secret from the coder."""
+    for_output: bool = False
+    """A process never sees what is expected of it, so output that equals that is the project's own."""
 
     @cached_property
     def _public(self) -> list[str]:
-        return words_of(" \n".join([self._task, *(f"{each.name} {each.what}" for each in self._criteria.items)]))
+        return words_of(" \n".join([self.task, *(f"{each.name} {each.what}" for each in self.criteria.items)]))
 
     @cached_property
     def _asked(self) -> list[str]:
-        texts = [*self._criteria.setup, *self._criteria.teardown]
-        for each in self._criteria.items:
-            texts += [each.command or "", each.pass_text, each.fail_text, each.screenshot_reason]
-            texts += [expectation.value for expectation in each.expect] + [key.text for key in each.keys]
+        texts = [*self.criteria.setup, *self.criteria.teardown]
+        for each in self.criteria.items:
+            texts += [each.command or "", *(key.text for key in each.keys)]
+            if not self.for_output:
+                texts += [each.pass_text, each.fail_text, each.screenshot_reason, *(one.value for one in each.expect)]
         return texts
 
     @cached_property
     def _withheld(self) -> list[list[str]]:
-        return [words_of(text) for text in (*self._asked, *self._hidden())]
+        return [words_of(text) for text in (*self._asked, *self.hidden())]
 
     @cached_property
     def _secrets(self) -> set[str]:
@@ -67,11 +64,8 @@ class Gate:
         withheld = {run for text in self._withheld for run in _runs(text, _RUN)} | self._phrases
         return withheld - {run for length in _LENGTHS for run in _runs(self._public, length)}
 
-    def admit(self, text: str, *, values: Iterable[str] = (), printed: bool = False) -> str:
-        """The text, with gaps where it repeats withheld words. `values` are expected values, however plain.
-
-        What the project `printed` may keep the project's own phrases. A skeptic's use of one may be a quotation.
-        """
+    def admit(self, text: str, *, values: Iterable[str] = ()) -> str:
+        """The text, with gaps where it repeats withheld words. `values` are expected values, however plain."""
         found = list(_WORD.finditer(text))
         words = [match[0].casefold() for match in found]
         suspects = {
@@ -84,12 +78,14 @@ class Gate:
                 if run in self._quotations:
                     start, end = found[place].start(), found[place + length - 1].end()
                     suspects[start, end] = text[start:end]
-        askable = {each for each in suspects.values() if _WORD.fullmatch(each) or (printed and "\n" not in each)}
-        known = self._in_project(askable) if askable else set()
+        # A skeptic may be quoting even a phrase that the project holds.
+        askable = {each for each in suspects.values() if _WORD.fullmatch(each) or self.for_output}
+        known = self.in_project({each for each in askable if "\n" not in each}) if askable else set()
         plain = {word for value in values for word in words_of(value)} - set(self._public)
         spans = [span for span, quoted in suspects.items() if quoted not in known]
         spans += [match.span() for match, word in zip(found, words, strict=True) if word in plain]
-        pieces, done = [], 0
+        pieces: list[str] = []
+        done = 0
         for start, end in sorted(spans):
             if not pieces or text[done:start].strip(" "):
                 pieces += [text[done:start], GAP]

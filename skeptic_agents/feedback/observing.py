@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -36,6 +37,7 @@ class Observer:
             lambda: (content[:200_000].decode(errors="replace") for content in self._hidden().values()),
             lambda words: workspace.grep(tree, sorted(words)),
         )
+        self._output_gate = replace(self._gate, for_output=True)
 
     def of_facts(self, criterion: Criterion, symptom: str, evidence: Sequence[Evidence]) -> str:
         commands = [each for each in evidence if each.kind == "command"]
@@ -83,7 +85,7 @@ class Observer:
         if re.search(r"\bset\s+-\w*(?:x|o xtrace)|\b(?:ba)?sh\s+-\w*x", evidence.command):
             output = _TRACE.sub("", output)
         values = _asserted(criterion.command or "")
-        return f"Its output:\n{self._gate.admit(clip(output, _OUTPUT), values=values, printed=True)}"
+        return f"Its output:\n{self._output_gate.admit(clip(output, _OUTPUT), values=values)}"
 
     @cached_property
     def _held_out_names(self) -> set[str]:

@@ -95,9 +95,8 @@ def _check_report(settings: Settings, root: Path) -> None:
     if not settings.report:
         return
     report = Path(settings.report)
-    if report.is_dir() or report.resolve() in {
-        Path(each).resolve() for each in (*settings.criteria, root / paths.SETTINGS)
-    }:
+    kept = {(root / each).resolve() for each in (*settings.criteria, paths.SETTINGS)}
+    if report.is_dir() or report.resolve() in kept:
         raise UsageError(f"--report {report} is a folder, or would overwrite the criteria. Name another file.")
     folder = next(each for each in report.parents if each.exists())
     if not report.exists() and not (folder.is_dir() and os.access(folder, os.W_OK)):

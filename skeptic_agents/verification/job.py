@@ -170,7 +170,6 @@ class Job:
         try:
             yield
         except KeyboardInterrupt:
-            process.CANCEL.clear()  # The work has stopped, and writing its end may have to run a program.
             self.end(End(Stop.INTERRUPTED, f"Interrupted: the work is NOT verified. {again}"))
         except BudgetSpent as error:
             self.end(End(Stop.BUDGET, f"{error} The work is NOT verified. Raise the budget. {again}"))
@@ -180,6 +179,7 @@ class Job:
 
     def end(self, end: End) -> None:
         """Record the end, and write the report."""
+        process.CANCEL.clear()  # The work has stopped, and writing its end may have to run a program.
         self.journal.append(replace(end, advice=mask(end.advice), notes=(*end.notes, *self._notes())))
         self.write_report()
 

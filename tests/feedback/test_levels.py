@@ -80,7 +80,7 @@ def test_an_assertion_in_the_command_gives_what_it_got_and_not_what_it_wanted(re
 
 
 def test_the_projects_own_words_and_crashes_are_not_masked(repo):
-    repo.write({"app.sh": "echo wrote the rows to disk: 12\necho ran out of space >&2\n"})
+    repo.write({"app.sh": "echo wrote the rows $(echo to) disk: 12\necho ran out of space >&2\n"})
     checks = [("bash app.sh", "Expect: output is `wrote the rows to disk: 13`"), "bash app.sh | diff - README.md"]
     first, second = verify(repo, *checks).findings
     assert "wrote the rows to disk: 12" in first.observed

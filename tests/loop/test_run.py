@@ -218,4 +218,5 @@ def test_a_terminal_gets_a_live_view(tmp_path):
         subprocess.run([*tmux, "kill-server"], check=True)
     shown = log.read_text()
     assert "\x1b[2K" in shown
+    assert "Overall: \x1b[32m" in shown
     assert all(text in shown for text in ("Iteration 2: the coder works", "Every order is exported", "0 tokens"))
