@@ -211,7 +211,9 @@ class Builder:
         fixed = self._sandbox.installation
         mounted = [*self._hiding.folders, self._hiding.state, *self._yards.grounds, *fixed, *self._request.writable]
         if self._request.outside:
-            carried = stand_ins.carried(self._workspace.state, folder, self._hiding, mounted, self._sandbox.notes)
+            untracked = self._request.party == "coder" and self._is_untracked(folder)
+            state, notes = self._workspace.state, self._sandbox.notes
+            carried = stand_ins.carried(state, folder, self._hiding, mounted, notes, untracked=untracked)
             copy, bound = self._yards.enter_context(carried)
         else:
             copy = self._yards.folder()
@@ -219,6 +221,10 @@ class Builder:
         self.plan.bind(copy, folder, writable=True)
         for name in bound:
             self.plan.bind(folder / name, folder / name, writable=self._request.outside, weak=True)
+
+    def _is_untracked(self, folder: Path) -> bool:
+        git = self._workspace.repository.git
+        return self._root in folder.parents and not git.line("ls-files", "--", f":(literal){folder}")
 
     def _show_held_out(self) -> None:
         """A copy, so that what the checks leave in it goes with them."""
@@ -235,6 +241,8 @@ class Builder:
         if not self._workspace.repository.exists:
             return
         shown = self.made.git = self._below.git if party == "layer" else stand_in_git.shown(self._workspace)
+        if party != "layer":
+            self._sandbox.coders_git.watch(shown, coder=party == "coder")
         if not shown:
             if self._overlaid and not self._thrown_away(common):
                 self._overlay(common)
@@ -254,7 +262,8 @@ class Builder:
                 self.plan.bind(shared, shared, writable=party == "coder")
 
     def _hide_surroundings(self) -> None:
-        for folder in (*surroundings.private_folders(self._workspace), *self._yards.grounds):
+        private = surroundings.private_folders(self._workspace, coder=self._request.party == "coder")
+        for folder in (*private, *self._yards.grounds):
             if self._hiding.state not in folder.parents:
                 self.plan.empty(folder)
                 self._pin(folder)

@@ -12,7 +12,7 @@ from typing import Literal
 from skeptic_agents import process
 from skeptic_agents.errors import Outage
 from skeptic_agents.settings import Settings
-from skeptic_agents.workspace import surroundings
+from skeptic_agents.workspace import stand_in_git, surroundings
 from skeptic_agents.workspace.bubblewrap import Bubblewrap
 from skeptic_agents.workspace.building import CROWDED
 from skeptic_agents.workspace.hiding import listing
@@ -88,7 +88,7 @@ def prove(sandbox: Sandbox, workspace: Workspace, settings: Settings, *, coder: 
     else:
         with sandbox.coder() if coder else sandbox.checks() as view:
             why = _leak(lambda argv, sink: run_in(view, argv, timeout=60, on_stdout=sink), workspace, coder=coder)
-        why = why or (_weak_spot(workspace) if coder else "")
+    why = why or _weak_spot(workspace, coder=coder)
     if not why:
         return Proof("enforced", tuple(warnings))
     who = "the coder" if coder else "the checks"
@@ -118,16 +118,25 @@ def _leak(run: Callable[[list[str], process.Watcher], object], workspace: Worksp
         return "the program that tries the canary did not run to its end in the sandbox. Run `skeptic doctor`."
     # A few characters can turn up by chance, in the names that are printed.
     read = [path for path, content in secrets.items() if len(content) >= 16 and content in seen]
+    read = [path for path in read if not _is_open_copy(workspace, path)]
     if not read:
         return ""
     what = "a canary among the stored runs" if read[-1] == canary else read[-1]
     return f"{what} could be read from inside the sandbox. Remove any copy of it from git, and run `skeptic doctor`."
 
 
-def _weak_spot(workspace: Workspace) -> str:
+def _is_open_copy(workspace: Workspace, path: Path) -> bool:
+    """A held-out file that is the same as a tracked one gives nothing away."""
+    held_out = any(map(path.is_relative_to, workspace.hiding.held_out))
+    return held_out and workspace.objects.name_of("blob", path.read_bytes()) in stand_in_git.visible_blobs(workspace)
+
+
+def _weak_spot(workspace: Workspace, *, coder: bool) -> str:
     """Ways in that the canary cannot show."""
     for path in workspace.hiding.present():
-        if sys.platform == "linux" and len(listing(path.parent)) > CROWDED:
+        if not coder and path in workspace.hiding.held_out:
+            continue
+        if coder and sys.platform == "linux" and len(listing(path.parent)) > CROWDED:
             return f"{path.parent} has too many files to stand in for. Move {path.name} to a folder of its own."
         if path.is_relative_to(workspace.root) and (other := surroundings.holder(workspace, path)):
             return f"{path} is tracked by the inner repository {other.root}. Move it to the project's own specs/."
@@ -139,6 +148,11 @@ def _exposures(workspace: Workspace) -> list[str]:
         f"The criteria are on the remote {name}, from which the coder can fetch them. Keep them out of git, or off "
         "any remote that the coder can reach."
         for name in workspace.published()
+    ]
+    found += [
+        f"{each.root} has the remote {name}, from which the coder may be able to fetch it. Keep that out of its reach."
+        for each in surroundings.hidden_repositories(workspace)
+        for name in each.git.line("remote").split()
     ]
     found += [
         f"{path} has another hard link, under which the coder can read it. Replace it with a copy."

@@ -17,6 +17,7 @@ from skeptic_agents.workspace.objects import Objects, locked, replace
 from skeptic_agents.workspace.snapshots import Index, Look
 
 _RENAMES = ("-M", "-l2000")
+_REPORT_HEADING = "## Skeptic Verification Report\n"
 
 
 class Workspace:
@@ -26,16 +27,18 @@ class Workspace:
         self.root = Path(root).resolve()
         self.state = Path(paths.project_state(self.root))
         self.repository = Repository(self.root)
-        self.hiding = Hiding(self.root, hidden, report, self.repository.other_worktrees())
+        self._report_names = split(os.fsencode(text_of(self.state / "report-copies")))
+        # A report quotes the criteria, so a copy from an earlier call stays hidden for as long as it is one.
+        earlier = [self.root / name for name in self._report_names if _is_report(self.root / name)]
+        self.hiding = Hiding(self.root, [*hidden, *earlier], report, self.repository.other_worktrees())
         if self.root.is_relative_to(self.hiding.state):
             raise UsageError(
                 f"The project is inside {self.hiding.state}, where runs are stored and which is hidden from the "
                 "checks. Set SKEPTIC_HOME to a folder of its own."
             )
         self.objects = Objects(self.repository, self.state)
-        self._index = Index(
-            self.objects, self.repository, self.hiding.relative([*self.hiding.reports, self.hiding.state])
-        )
+        left_out = self.hiding.relative(sorted({*self.hiding.reports, *earlier, self.hiding.state}))
+        self._index = Index(self.objects, self.repository, left_out)
         self._look: Look | None = None
         self._visible_trees: dict[str, str] = {}
 
@@ -48,6 +51,9 @@ class Workspace:
 
             carry_all_back(self.state)
         with locked(self.objects.folder):
+            if new := sorted({*self.hiding.relative(self.hiding.reports)} - {*self._report_names}):
+                self._report_names += new
+                replace(self.state / "report-copies", joined(self._report_names))
             try:
                 look = self._look = self._index.take()
             except Outage:  # git gives up on a file that is being written while it reads.
@@ -236,3 +242,7 @@ class Workspace:
         """The remotes that hold hidden files, as of the last fetch or push."""
         remotes = self.repository.git.line("remote").split()
         return tuple(name for name in remotes if self.hidden_in_history(f"--remotes={name}/*"))
+
+
+def _is_report(file: Path) -> bool:
+    return not file.is_symlink() and text_of(file).startswith(_REPORT_HEADING)

@@ -38,7 +38,7 @@ class Seatbelt(Advisory):
         """Of two rules that match, the later wins."""
         workspace, hiding = self.workspace, self.workspace.hiding
         installation = surroundings.installation(workspace.root)
-        private = [*surroundings.private_folders(workspace), *yards.grounds]
+        private = [*surroundings.private_folders(workspace, coder=request.party == "coder"), *yards.grounds]
         private += [] if request.party == "coder" or request.keys else surroundings.logins()
         if request.party == "checks":
             private += [workspace.root / name for name in workspace.bytecode() if name.endswith(".pyc")]
@@ -56,6 +56,7 @@ class Seatbelt(Advisory):
         readable: list[Path] = []
         if workspace.repository.exists and root == workspace.root:
             shown = stand_in_git.shown(workspace)
+            self._coders_git.watch(shown, coder=request.party == "coder")
             own += self._steer_git(request, shown, yards, env)
         else:
             shown = stand_in_git.shown(workspace, always=True)

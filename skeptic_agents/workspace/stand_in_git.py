@@ -104,16 +104,23 @@ def _make(workspace: Workspace, files: Path, refs: str, on_disk: list[str], cont
     hidden = {name: blob for name, blob in staged.items() if workspace.is_hidden(name)}
     known = git("cat-file", "--batch-check", stdin=joined(on_disk, "\n")).decode().splitlines()
     secret = {*hidden.values(), *(line.split()[0] for line in known if not line.endswith("missing"))}
-    if not (secret or contents is None or _held_once(workspace, files.parent, contents)):
+    # A held-out test may be a copy of one that all can see.
+    open_copies = not hidden and (not secret or secret <= visible_blobs(workspace))
+    if open_copies and contents is not None and not _held_once(workspace, files.parent, contents):
         return ""
-    entries = _entries(workspace)
-    visible = {blob for name, blob in entries.items() if name not in hidden}
+    visible = visible_blobs(workspace)
     objects = files.parent / f"objects-{_digest(workspace.hiding.paths, sorted(secret - visible))}"
     (objects / "pack").mkdir(parents=True, exist_ok=True)
     commits = _history(workspace, files, refs)
     _pack(workspace, objects, commits, secret, visible)
     _index(workspace, files, sorted(hidden))
     return objects.name
+
+
+def visible_blobs(workspace: Workspace) -> set[str]:
+    """What the index holds under names that are not hidden."""
+    suspects = _entries(workspace, *workspace.hiding.pathspecs())
+    return {blob for name, blob in _entries(workspace).items() if not (name in suspects and workspace.is_hidden(name))}
 
 
 def _entries(workspace: Workspace, *pathspecs: str) -> dict[str, str]:
@@ -128,14 +135,20 @@ def _held_once(workspace: Workspace, home: Path, contents: list[bytes]) -> bool:
     since, skipped = (float(last[1]), last[2:]) if last[:1] == [key] else (0.0, [])
     now, head = time.time() - 2, workspace.repository.head()
     revisions = ("--all", "--reflog", "--ignore-missing", *(f"^{commit}" for commit in skipped))
-    if workspace.hidden_in_history(*revisions) or _has_lost_draft(workspace, contents, since):
+    if workspace.hidden_in_history(*revisions):
         return True
+    # A version that was staged and unstaged has no name in git, but `git fsck` finds it.
+    if alike := set(_alike_blobs(workspace, contents, since)):
+        log = ("log", "--all", "-1", "--format=%H", "-s", "--no-renames", "--no-textconv")
+        unstaged = alike - visible_blobs(workspace)
+        if not all(workspace.repository.git.line(*log, f"--find-object={blob}") for blob in unstaged):
+            return True
     replace(searched, f"{key} {now} {head[0] if head else ''}")
     return False
 
 
-def _has_lost_draft(workspace: Workspace, contents: list[bytes], since: float) -> bool:
-    """A version that was staged and unstaged has no name in git, but `git fsck` finds it. We know it by its lines."""
+def _alike_blobs(workspace: Workspace, contents: list[bytes], since: float) -> Iterator[str]:
+    """Loose objects that share most of their lines with a hidden file."""
     drafts = [lines for content in contents if (lines := _long_lines(content))]
     folders = (each for each in (workspace.repository.common / "objects").glob("??") if each.stat().st_mtime >= since)
     for file in (f"{folder}/{name}" for folder in folders for name in listing(folder)) if drafts else ():
@@ -146,8 +159,7 @@ def _has_lost_draft(workspace: Workspace, contents: list[bytes], since: float) -
                 start = zlib.decompressobj().decompress(stored.read(8192), 1 << 15)
             lines = _long_lines(start.partition(b"\0")[2]) if start.startswith(b"blob ") else set()
             if lines and any(2 * len(lines & draft) > len(lines) and 3 * len(lines) > len(draft) for draft in drafts):
-                return True
-    return False
+                yield "".join(file.split("/")[-2:])
 
 
 def _long_lines(content: bytes) -> set[bytes]:
@@ -259,6 +271,13 @@ class CodersGit:
         self._workspace = workspace
         self._notes = notes
         self._folders: dict[str, Path] = {}
+        self._had_real = False
+
+    def watch(self, source: Shown | None, *, coder: bool) -> None:
+        """Hears of each view as it opens. A stand-in cannot be put in place in the middle of a turn."""
+        if source and self._had_real:
+            self._note("Hidden files were put in git while the coder had the real .git, so it could read them there.")
+        self._had_real = coder and not source
 
     @contextlib.contextmanager
     def opened(self, source: Shown, *, linked: bool = False) -> Iterator[Path]:

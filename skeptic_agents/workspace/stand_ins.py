@@ -83,7 +83,7 @@ def _is_small(path: Path) -> bool:
 
 @contextlib.contextmanager
 def carried(
-    state: Path, folder: Path, hiding: Hiding, mounted: Sequence[Path], notes: list[str]
+    state: Path, folder: Path, hiding: Hiding, mounted: Sequence[Path], notes: list[str], *, untracked: bool = False
 ) -> Iterator[tuple[Path, list[str]]]:
     """A stand-in and its bound names. Changes reach the real folder within about a second, and when it closes."""
     home = state / "stand-ins" / os.urandom(6).hex()
@@ -95,6 +95,9 @@ def carried(
         made = not folder.exists()
         folder.mkdir(exist_ok=True)
         bound = fill(home / "files", folder, hiding, mounted)
+        if untracked and not os.path.lexists(folder / ".gitignore"):
+            # `git stash -u` and `git clean` fail on a mount that they cannot remove, unless an ignored file is in it.
+            (home / "files/.gitignore").write_text("/.gitignore\n")
         manifest = _Manifest(str(folder), f"({'|'.join(hiding.patterns())})(/|$)", bound, {}, made)
         for name, about, _ in _walk(home / "files", manifest):
             manifest.stamps[name] = _stamp(about), _stamp_at(folder / name)
@@ -114,7 +117,7 @@ def _carrying(home: Path) -> Iterator[None]:
         while not over.wait(pause):
             began = time.monotonic()
             with contextlib.suppress(OSError), locked(home.parent):
-                _carry(home)
+                _carry(home, both_ways=True)
             pause = max(0.25, 20 * (time.monotonic() - began))
 
     thread = threading.Thread(target=carry_on, daemon=True)
@@ -132,19 +135,8 @@ def _guarded(state: Path) -> Iterator[None]:
     heard, told = os.pipe()
     package = str(Path(__file__).parents[2])
     code = f"import sys; sys.path.insert(0, sys.argv[1]); from {__name__} import main; main()"
-    argv = [
-        "/bin/sh",
-        "-c",
-        'read -r _ || exec "$@"',
-        "sh",
-        sys.executable,
-        "-I",
-        "-S",
-        "-c",
-        code,
-        package,
-        str(state),
-    ]
+    carrier = [sys.executable, "-I", "-S", "-c", code, package, str(state)]
+    argv = ["/bin/sh", "-c", 'read -r _ || exec "$@"', "sh", *carrier]
     with open(os.devnull, "wb") as nowhere, open(heard, "rb"):
         guard = process.spawn(process.Launch(argv, Path("/"), {}, heard, nowhere.fileno(), nowhere.fileno()))
     try:
@@ -175,6 +167,8 @@ def _finish(home: Path) -> list[str]:
             kept.parent.mkdir(exist_ok=True)
             home.rename(kept)
             notes.append(f"Some of the coder's files could not be put in place ({manifest.stuck}). They are in {kept}.")
+        # First, or a removal that is cut short would later read as the coder's deleting the files.
+        (home / "manifest").unlink(missing_ok=True)
         remove(home)
     if manifest and manifest.made:
         with contextlib.suppress(OSError):
@@ -182,8 +176,8 @@ def _finish(home: Path) -> list[str]:
     return notes
 
 
-def _carry(home: Path) -> _Manifest | None:
-    if not (stored := text_of(home / "manifest")):
+def _carry(home: Path, *, both_ways: bool = False) -> _Manifest | None:
+    if not (stored := text_of(home / "manifest")) or not (home / "files").is_dir():
         return None
     manifest = _Manifest(**json.loads(stored))
     folder, stamps = Path(manifest.folder), manifest.stamps
@@ -203,6 +197,8 @@ def _carry(home: Path) -> _Manifest | None:
                 os.close(os.open(os.path.basename(name), os.O_RDONLY | os.O_DIRECTORY, dir_fd=parent))
             if before != _stamp(about):
                 stamps[name] = _stamp(about), _put(parent, about, folder / name, original, home / "notes")
+            elif both_ways and stat.S_ISREG(about.st_mode) and _stamp_at(folder / name) not in (original, [0]):
+                stamps[name] = _take_in(parent, about, folder / name) or stamps[name]
         except OSError as error:
             manifest.stuck = f"{name}: {error.strerror}"
     if (text := json.dumps(vars(manifest))) != stored:
@@ -243,6 +239,22 @@ def _put(parent: int, about: os.stat_result, real: Path, expected: _Stamp, notes
     note = f"{real} was changed from both sides at once. Yours is in place, and the coder's is {real.name}.coder."
     replace(notes, "\n".join({*text_of(notes).splitlines(), note}))
     return expected
+
+
+def _take_in(parent: int, about: os.stat_result, real: Path) -> tuple[_Stamp, _Stamp] | None:
+    """Show the coder the person's edit of a file. A new file waits: it may be an editor's draft of a hidden one."""
+    if os.path.realpath(real) != str(real) or not real.is_file():
+        return None
+    with contextlib.suppress(OSError):
+        original, content = real.lstat(), real.read_bytes()
+        # In place, since the coder may have it open.
+        with open(os.open(real.name, os.O_WRONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=parent), "wb") as copy:
+            if _stamp(os.fstat(copy.fileno())) == _stamp(about):
+                copy.write(content)
+                copy.truncate()
+                os.fchmod(copy.fileno(), stat.S_IMODE(original.st_mode))
+                return _stamp(os.fstat(copy.fileno())), _stamp(original)
+    return None
 
 
 def _walk(files: Path, manifest: _Manifest) -> Iterator[tuple[str, os.stat_result, int]]:

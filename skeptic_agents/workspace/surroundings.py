@@ -61,7 +61,7 @@ def logins() -> list[Path]:
     return _existing([f"{claude}/.credentials.json", f"{codex}/auth.json"])
 
 
-def private_folders(workspace: Workspace) -> list[Path]:
+def private_folders(workspace: Workspace, *, coder: bool) -> list[Path]:
     """Stored runs, editors' own histories, and the objects of another repository that holds a hidden file."""
     hiding = workspace.hiding
     usual = ("~/.local/state/skeptic", "~/Library/Application Support/skeptic", paths.spare_home())
@@ -71,7 +71,17 @@ def private_folders(workspace: Workspace) -> list[Path]:
     for path in hiding.paths:
         if not path.is_relative_to(workspace.root) and path.is_file() and (other := holder(workspace, path)):
             names.append(str(other.common / "objects"))
+    if coder:
+        # A submodule keeps its objects in the project's .git, and a linked worktree in its repository's.
+        homes = (each.common for each in hidden_repositories(workspace) if each.common != workspace.repository.common)
+        names += [str(home / "objects") for home in homes if not hiding.covers(home)]
     return [folder for folder in _existing(names) if not workspace.root.is_relative_to(folder)]
+
+
+def hidden_repositories(workspace: Workspace) -> list[git.Repository]:
+    """Those in a hidden folder: held-out tests are often kept in a repository of their own."""
+    entries = (entry for folder in workspace.hiding.paths if folder.is_dir() for entry in folder.rglob(".git"))
+    return [git.Repository(entry.parent) for entry in entries if git.is_repository(entry.parent)]
 
 
 def holder(workspace: Workspace, path: Path) -> git.Repository | None:

@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from skeptic_agents.workspace import Workspace
+from skeptic_agents.workspace import Workspace, stand_ins
+from skeptic_agents.workspace.objects import locked
 from tests.support.project import Repo
 from tests.support.tools import ROOT
 from tests.support.workspace import CANARY, CRITERIA, HIDDEN, contents, eventually, sandbox_for, seen, sh
@@ -136,13 +137,66 @@ with stand_ins.carried(workspace.state, workspace.root / "specs", workspace.hidi
 
 def test_when_both_sides_edit_a_file_both_versions_are_kept(project):
     sandbox = sandbox_for(project.root, "no-overlay")
-    with sandbox.coder() as view:
+    with sandbox.coder() as view, locked(sandbox.workspace.state / "stand-ins"):
         project.write({"specs/design.md": "The person's.\n", "specs/api/v1.md": "Still wanted.\n", "specs/new": "New."})
         sh(view, "echo coder > specs/design.md; rm -r specs/api")
     found = {name: content for name, (content, _) in contents(project.root / "specs").items()}
     assert (found["design.md"], found["design.md.coder"]) == (b"The person's.\n", b"coder\n")
     assert (found["api/v1.md"], found["new"]) == (b"Still wanted.\n", b"New.")
     assert "design.md.coder" in sandbox.notes[0]
+
+
+def test_the_coder_sees_the_persons_edit_of_a_file_beside_the_criteria_but_no_new_file(project):
+    sandbox = sandbox_for(project.root, "no-overlay")
+    with sandbox.coder() as view:
+        project.write({"specs/editors-draft": CRITERIA, "specs/saving": "Hi\n"})
+        (project.root / "specs/saving").rename(project.root / "specs/design.md")
+        eventually(lambda: sh(view, "cat specs/design.md") == "Hi")
+        assert CANARY not in seen(view, "grep -r canary- specs; echo coder >> specs/design.md")
+    assert (project.root / "specs/design.md").read_text() == "Hi\ncoder\n"
+    assert sandbox.notes == []
+
+
+def test_ctrl_c_while_a_stand_in_is_removed_deletes_nothing_of_the_persons(project, monkeypatch):
+    def cut_short(home):
+        (home / "files/design.md").unlink()
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(stand_ins, "remove", cut_short)
+        with sandbox_for(project.root, "no-overlay").coder():
+            pass
+    Workspace(project.root).snapshot()
+    assert (project.root / "specs/design.md").read_text() == "Open.\n"
+
+
+def test_stash_and_clean_work_where_git_tracks_nothing_in_specs(repo):
+    repo.write(HIDDEN)
+    with sandbox_for(repo.root, "no-overlay").coder() as view:
+        assert sh(view, "git status --short; touch junk; git clean -qfd; git status --short") == ""
+        sh(view, "echo more >> README.md; touch specs/new.md; git stash -u; git stash pop")
+        assert sh(view, "git status --short -uall").split() == ["M", "README.md", "??", "specs/new.md"]
+    assert sorted(os.listdir(repo.root / "specs")) == ["exit-criteria.md", "hidden", "new.md", "skeptic.toml"]
+
+
+@pytest.mark.parametrize("more", ["", "assert a_held_out_case()\n"])
+def test_a_held_out_test_that_is_like_a_tracked_one_costs_no_stand_in(repo, more):
+    test = "from shop import export_orders\nassert export_orders([]) == ''\n"
+    repo.write({"tests/test_export.py": test})
+    repo.commit()
+    repo.write({**HIDDEN, "specs/hidden/test_export.py": test + more})
+    sandbox = sandbox_for(repo.root, "no-overlay")
+    with sandbox.coder() as view:
+        sh(view, "git commit --allow-empty -m Mine")
+    assert (repo.git("log", "-1", "--format=%s"), sandbox.notes) == ("Mine", [])
+
+
+def test_the_run_says_so_when_the_person_puts_the_criteria_in_git_during_a_turn(project):
+    sandbox = sandbox_for(project.root, "no-overlay")
+    with sandbox.coder():
+        project.git("add", "specs")
+    with sandbox.checks():
+        assert "could read them" in sandbox.notes[0]
 
 
 def test_a_link_cannot_make_the_carrying_read_or_write_a_hidden_file(project):

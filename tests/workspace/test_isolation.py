@@ -14,7 +14,7 @@ from skeptic_agents.workspace.seatbelt import Seatbelt
 from tests.support.model_server import ModelServer, say
 from tests.support.project import SKEPTIC, Repo, skeptic
 from tests.support.tools import need
-from tests.support.workspace import CANARY, HIDDEN, sh, user, without_program
+from tests.support.workspace import CANARY, HIDDEN, seen, sh, user, without_program
 
 
 @pytest.fixture
@@ -110,13 +110,48 @@ def test_ways_round_the_sandbox_get_a_warning(project, tmp_path):
     assert "remote origin" in remote and "hard link" in link
 
 
-def test_criteria_tracked_by_an_inner_repository_are_not_called_enforced(repo):
+@pytest.mark.parametrize("coder", [True, False])
+def test_criteria_tracked_by_an_inner_repository_are_not_called_enforced(repo, coder):
     need("bwrap")
     inner = Repo.create(repo.root / "specs")
     repo.write(HIDDEN)
     inner.commit()
-    _, proof = proof_of(repo)
+    _, proof = proof_of(repo, coder=coder)
     assert proof.isolation == "advisory" and "inner repository" in proof.warnings[0]
+
+
+def test_held_out_tests_in_a_submodule_are_not_read_from_its_git_folder(repo, tmp_path):
+    need("bwrap")
+    private = Repo.create(tmp_path / "private")
+    private.write({"test_held_out.py": CANARY})
+    private.commit()
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", str(private.root), "specs/hidden")
+    repo.commit()
+    sandbox, proof = proof_of(repo)
+    assert proof.isolation == "enforced" and "remote origin" in proof.warnings[0]
+    peek = "git status --short; git --git-dir=.git/modules/specs/hidden --work-tree=. log -p"
+    with sandbox.coder() as view:
+        assert sh(view, "git status --short") == "" and CANARY not in seen(view, peek)
+    with sandbox.checks() as view:
+        assert CANARY in sh(view, peek)
+
+
+def test_a_held_out_copy_of_a_tracked_test_is_no_leak(project):
+    need("bwrap")
+    project.write({"tests/test_open.py": HIDDEN["specs/hidden/test_held_out.py"]})
+    project.commit()
+    assert proof_of(project)[1].isolation == "enforced"
+
+
+def test_a_report_copy_from_an_earlier_call_stays_hidden_until_it_is_something_else(project):
+    need("bwrap")
+    tree = project.skeptic("verify", "--json", "--report", "earlier.md").json["tree"]
+    assert CANARY in (project.root / "earlier.md").read_text()
+    assert Workspace(project.root).snapshot().tree == tree
+    with choose_sandbox(Workspace(project.root), Settings()).coder() as view:
+        assert CANARY not in seen(view, "grep -r canary- .")
+    project.write({"earlier.md": "The person's own notes.\n"})
+    assert Workspace(project.root).snapshot().tree != tree
 
 
 @pytest.mark.parametrize("committed", [True, False])
