@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
-from skeptic_agents.masking import mask, mask_pieces
+from skeptic_agents.masking import mask_pieces, mask_within
 
 MEDIA_TYPE = "application/x-asciicast"
 Write = tuple[float, str]
@@ -23,7 +23,7 @@ class Cast:
     def masked(self) -> "Cast":
         pieces = mask_pieces([text for _, text in self.writes])
         writes = tuple((at, text) for (at, _), text in zip(self.writes, pieces, strict=True) if text)
-        return replace(self, header=_masked(self.header), writes=writes)
+        return replace(self, header=mask_within(self.header), writes=writes)
 
     def dump(self) -> bytes:
         header = {"version": 2, "width": self.columns, "height": self.rows, **self.header}
@@ -47,11 +47,3 @@ def read_cast(content: bytes) -> Cast:
     if version not in (2, 3) or not (2 <= columns <= 1000 and 1 <= rows <= 500 and math.isfinite(at)):
         raise ValueError("its header or its times make no sense")
     return Cast(columns, rows, header, tuple(writes))
-
-
-def _masked(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _masked(each) for name, each in value.items()}
-    if isinstance(value, list):
-        return [_masked(each) for each in value]
-    return mask(value) if isinstance(value, str) else value

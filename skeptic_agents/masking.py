@@ -8,6 +8,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from typing import Any
 
 MASK = "[masked]"
 Span = tuple[int, int]
@@ -62,6 +63,11 @@ _SHAPES = {
         ("TOKEN=", "SECRET=", "PASSWORD=", "API_KEY=", "SECRET_KEY=", "ACCESS_KEY="),
         r"[\"']?(?![/~.])(?=[\w+/=~@!*^-]{0,200}\d)(?=[\d+/=~@!*^-]{0,200}[A-Za-z])([\w+/=~@!*^-]{12,}+)(?![(\[.])",
     ),
+    **dict.fromkeys(
+        (f"{start}{name}=" for start in "?&" for name in ("api_key", "apikey", "access_token")),
+        r"(?=[\w.~%-]{0,200}\d)([\w.~%-]{16,})",
+    ),
+    "aws_secret_access_key": rf"[\"']? *[=:] *[\"']?({_BASE64}{{40}})",
     "-----BEGIN ": (
         r"[A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
         # Code that only mentions both markers holds no run of base64 between them. A key cut short has no end.
@@ -77,10 +83,29 @@ def mask(text: str) -> str:
     return mask_pieces([text])[0]
 
 
+def mask_within(data: Any) -> Any:
+    """Data for JSON, with each text masked by itself: once it is written out, a mask could break the syntax."""
+    secrets = _secrets()
+
+    def within(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: within(each) for name, each in value.items()}
+        if isinstance(value, list | tuple):
+            return [within(each) for each in value]
+        # A file name that is not UTF-8 arrives as lone surrogates, which strict JSON readers refuse.
+        return _masked([value], secrets)[0].encode(errors="replace").decode() if isinstance(value, str) else value
+
+    return within(data)
+
+
 def mask_pieces(pieces: Sequence[str]) -> list[str]:
     """Mask the pieces of one stream. A secret that spans several is replaced in the one where it starts."""
+    return _masked(pieces, _secrets())
+
+
+def _masked(pieces: Sequence[str], secrets: frozenset[str]) -> list[str]:
     text = "".join(pieces)
-    spans = _merged(_spans(text) + _spans_behind_escapes(text))[::-1]
+    spans = _merged(_spans(text, secrets) + _spans_behind_escapes(text, secrets))[::-1]
     if not spans:
         return list(pieces)
     masked, at, end = [], 0, 0
@@ -96,11 +121,11 @@ def mask_pieces(pieces: Sequence[str]) -> list[str]:
     return masked
 
 
-def _spans(text: str) -> list[Span]:
+def _spans(text: str, secrets: frozenset[str]) -> list[Span]:
     if len(text) < 6:
         return []
     spans = []
-    for value in _values(tuple(os.environ.items())):
+    for value in secrets:
         start = text.find(value)
         while start >= 0:
             spans.append((start, start + len(value)))
@@ -111,11 +136,11 @@ def _spans(text: str) -> list[Span]:
     return spans
 
 
-def _spans_behind_escapes(text: str) -> list[Span]:
+def _spans_behind_escapes(text: str, secrets: frozenset[str]) -> list[Span]:
     """Colour can split a secret, as when grep highlights a part of it."""
     if "\x1b" not in text:
         return []
-    spans = _spans(re.sub(_COLOUR_OR_MOVE, "", text))
+    spans = _spans(re.sub(_COLOUR_OR_MOVE, "", text), secrets)
     if not spans:
         return []
     places, removed = [0], [0]
@@ -144,8 +169,13 @@ def _shape(opening: str) -> re.Pattern[str]:
     literal = re.escape(opening)
     # The literal comes first so that the search is quick. The look-behind keeps `task-…` from reading as `sk-…`.
     starts_a_word = opening[0].isalpha() and not opening.endswith("=")
-    boundary = rf"(?:(?<![A-Za-z0-9]{literal})|(?<=\\[nrt]{literal}))" if starts_a_word else ""
+    escaped = rf"(?<=\\[nrt]{literal})|(?<=%[0-9A-Fa-f]{{2}}{literal})"
+    boundary = rf"(?:(?<![A-Za-z0-9]{literal})|{escaped})" if starts_a_word else ""
     return re.compile(literal + boundary + _SHAPES[opening], re.ASCII)
+
+
+def _secrets() -> frozenset[str]:
+    return _values(tuple(os.environ.items()))
 
 
 @lru_cache(maxsize=1)

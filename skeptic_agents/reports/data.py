@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from skeptic_agents import spend
-from skeptic_agents.masking import mask
+from skeptic_agents.masking import mask, mask_within
 from skeptic_agents.records import FORMAT, Evidence, IntegrityFinding, Review, Run, Stop
 from skeptic_agents.reports import facts
 
@@ -49,16 +49,16 @@ def to_json(run: Run) -> dict[str, Any]:
         "usd": None if None in prices else round(sum(filter(None, prices), 0.0), 6),
         "report": str(run.report_path),
     }
-    return {name: _plain(value) for name, value in report.items()}
+    return dict(mask_within(report))
 
 
 def evidence_json(evidence: Evidence) -> dict[str, Any]:
-    return {name: _plain(value) for name, value in asdict(evidence).items()}
+    return dict(mask_within(asdict(evidence)))
 
 
 def integrity_json(finding: IntegrityFinding) -> dict[str, Any]:
     """A settled finding keeps its severity: `stands` says whether it still blocks."""
-    return {name: _plain(value) for name, value in asdict(finding).items()} | {"stands": finding.stands}
+    return dict(mask_within(asdict(finding)), stands=finding.stands)
 
 
 def refusal_json(message: str, exit_status: int) -> str:
@@ -93,15 +93,3 @@ def _iteration(review: Review) -> dict[str, Any]:
         "verdicts": {finding.id: finding.verdict.value for finding in review.findings},
         "blocks": [finding.id for finding in review.blocks],
     }
-
-
-def _plain(value: Any) -> Any:
-    """Only what JSON holds, with secrets masked."""
-    if isinstance(value, dict):
-        return {name: _plain(each) for name, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(each) for each in value]
-    if isinstance(value, str):
-        # A file name that is not UTF-8 arrives as lone surrogates, which strict JSON readers refuse.
-        return mask(value).encode(errors="replace").decode()
-    return value

@@ -9,7 +9,7 @@ from skeptic_agents.reports.text import abridged, one_line, visible
 
 # Only what could become markup is escaped, since the file is read raw as often as rendered.
 _MARKUP = re.compile(r"[\\`|*~]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(:]|&(?=#?\w+;)|\$(?=.*\$)")
-_BLOCK_START = re.compile(r"^(\d+(?=[.)] )|(?=[-+] |#|>|[- ]+$))(.)")
+_BLOCK_START = re.compile(r"^(\d+(?=[.)]( |$))|(?=[-+]( |$)|[#>]|[- ]+$))")
 
 
 def render(run: Run) -> str:
@@ -37,7 +37,7 @@ def _verdict(run: Run) -> Iterator[str]:
         yield f"Next: {_prose(advice)}"
     if caveats := facts.caveats(run):
         yield "### Notes"
-        yield "\n".join("- " + _BLOCK_START.sub(r"\1\\\2", _prose(caveat)) for caveat in caveats)
+        yield "\n".join(bullet(_prose(caveat)) for caveat in caveats)
 
 
 def _criteria(run: Run) -> Iterator[str]:
@@ -119,6 +119,11 @@ def _provenance(run: Run) -> Iterator[str]:
 
 def inline(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", one_line(text)).replace("<", "&lt;")
+
+
+def bullet(line: str) -> str:
+    """A line that starts with # or 1. would open a block of its own."""
+    return "- " + _BLOCK_START.sub(r"\1\\", line)
 
 
 def _prose(text: str) -> str:

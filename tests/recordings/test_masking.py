@@ -66,7 +66,7 @@ def test_a_setting_is_not_taken_for_a_secret(name, value, monkeypatch):
 
 
 @pytest.mark.parametrize("token", TOKENS)
-@pytest.mark.parametrize("around", ["{}", "key={} next", '{{"text": "a\\n{}"}}', "\x1b[31m{}\x1b[0m"])
+@pytest.mark.parametrize("around", ["{}", "key={} next", "?q=%22{}%22", '{{"text": "a\\n{}"}}', "\x1b[31m{}\x1b[0m"])
 def test_common_token_shapes_are_masked(token, around):
     assert mask(around.format(token)) == around.format(MASK)
 
@@ -140,3 +140,8 @@ def test_a_secret_written_in_two_halves_by_a_process_is_masked(monkeypatch, tmp_
     monkeypatch.setenv("API_KEY", SECRET)
     script = 'printf %s "${API_KEY:0:7}"; sleep 0.05; printf %s "${API_KEY:7}"'
     assert process.run(["bash", "-c", script], cwd=tmp_path, env=os.environ).stdout == MASK
+
+
+@pytest.mark.parametrize("around", ["/search?db=gene&api_key={}&page=2", "aws_secret_access_key = {}\n"])
+def test_a_key_with_no_shape_is_known_by_its_place(around):
+    assert mask(around.format(FILL[:40])) == around.format(MASK)
