@@ -6,16 +6,16 @@ from dataclasses import asdict
 from typing import Any
 
 from skeptic_agents.claims.markdown import playbook_markdown, record_markdown
-from skeptic_agents.claims.panel import masked
 from skeptic_agents.claims.record import LOG, ClaimRecord, round_json
 from skeptic_agents.claims.rules import axes_for
 from skeptic_agents.journal import write_atomically
+from skeptic_agents.masking import mask_within
 
 RECORD = "record.md"
 
 
 def as_json(data: object) -> str:
-    return json.dumps(masked(data), indent=2) + "\n"
+    return json.dumps(mask_within(data), indent=2) + "\n"
 
 
 def store(record: ClaimRecord) -> None:

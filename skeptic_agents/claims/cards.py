@@ -26,6 +26,8 @@ SUFFIXES = (".yaml", ".yml", ".json", ".toml")
 _LARGEST = 1 << 20
 _IS_URL = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 _OTHER_NAMES = {"path": "file", "line": "lines", "cmd": "command", "description": "note"}
+_SHORT_FORMS = ("source", "locator", "location")
+_LABELS = ("id", "type", "kind", "title", "name")
 
 
 def _listed(value: Any) -> Any:
@@ -35,11 +37,26 @@ def _listed(value: Any) -> Any:
 
 
 def _as_text(value: Any) -> Any:
-    return json.dumps(value, indent=1, default=str) if isinstance(value, Mapping | list) else value
+    if not isinstance(value, Mapping | list):
+        return value
+    try:
+        return json.dumps(value, indent=1, default=str)
+    except TypeError:  # YAML allows a date as a key.
+        return str(value)
 
 
 def _named(data: Mapping[Any, Any]) -> dict[str, Any]:
     return {str(key).strip().lower().replace("_", "-"): value for key, value in data.items() if value is not None}
+
+
+def _short_form(text: str) -> dict[str, str]:
+    text = text.strip()
+    if command := re.match(r"(?:\$ |cmd:|command:)(.*)", text, re.DOTALL):
+        return {"command": command[1]}
+    if _IS_URL.match(text):
+        return {"url": text}
+    place = re.fullmatch(r"(.+?)(?::(\d+(?:-\d+)?)|#(.+))?", text, re.DOTALL)
+    return {"file": place[1], "lines": place[2] or "", "section": place[3] or ""} if place else {}
 
 
 Texts = Annotated[tuple[str, ...], pydantic.BeforeValidator(_listed)]
@@ -69,23 +86,22 @@ class Source(_Fields):
     quote: str = ""
     cwd: str = ""
     exit: int | None = None
-    timeout: float = pydantic.Field(600.0, gt=0, allow_inf_nan=False)
+    timeout: float = pydantic.Field(600.0, gt=0, le=7 * 24 * 3600)
     note: str = ""
 
     @pydantic.model_validator(mode="before")
     @classmethod
     def _spelt_out(cls, data: Any) -> Any:
         if isinstance(data, Mapping):
-            return {_OTHER_NAMES.get(key, key): value for key, value in _named(data).items()}
+            fields = {_OTHER_NAMES.get(key, key): value for key, value in _named(data).items() if key not in _LABELS}
+            short = next((name for name in _SHORT_FORMS if isinstance(fields.get(name), str)), None)
+            if short is None or fields.keys() & {"file", "url", "command"}:
+                return fields
+            text, runs = fields.pop(short), "command" in (data.get("type"), data.get("kind"))
+            return ({"command": text} if runs else _short_form(text)) | fields
         if not isinstance(data, str):
             raise ValueError("Give a path, a URL, or a table with file, url or command")
-        text = data.strip()
-        if command := re.match(r"(?:\$ |cmd:|command:)(.*)", text, re.DOTALL):
-            return {"command": command[1]}
-        if _IS_URL.match(text):
-            return {"url": text}
-        place = re.fullmatch(r"(.+?)(?::(\d+(?:-\d+)?)|#(.+))?", text, re.DOTALL)
-        return {"file": place[1], "lines": place[2] or "", "section": place[3] or ""} if place else {}
+        return _short_form(data)
 
     @pydantic.model_validator(mode="after")
     def _one_kind(self) -> "Source":

@@ -49,6 +49,8 @@ class Site:
     tree: Callable[[], str] = str
     """What commands run against. An output that was recorded for another tree is stale."""
     criterion: str | None = None
+    card: str | None = None
+    """The real path of the card's file."""
 
 
 @dataclass(frozen=True)
@@ -120,6 +122,8 @@ class Docket:
             try:
                 if not path.is_file():  # A pipe would never end.
                     raise Inaccessible("it is not a file" if path.exists() else "there is no such file")
+                if os.path.realpath(path) == self._site.card:
+                    raise Inaccessible("it is the card itself, and a claim is no evidence for itself")
                 with path.open("rb") as file:
                     data = file.read(_LARGEST_SOURCE)
             except OSError as error:

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 import pydantic
 
-from skeptic_agents.claims.cards import Abstraction, Axis, ClaimType, StatementKind, Texts
+from skeptic_agents.claims.cards import Abstraction, Axis, ClaimType, Texts
 
 _LOWER = pydantic.BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Vote = Literal["accept", "reject", "hold"]
@@ -127,7 +127,6 @@ class Coverage(Form):
 
 
 class Draft(Form):
-    statement_kind: Annotated[StatementKind, _LOWER] = "assertion"
     claim_type: Annotated[ClaimType, _LOWER]
     abstraction_level: Annotated[Abstraction | Literal["unclear"], _LOWER]
     guarantees: Texts = ()

@@ -9,7 +9,7 @@ from fractions import Fraction
 from typing import Literal, get_args
 
 from skeptic_agents.claims.cards import LEVELS, Abstraction, Card
-from skeptic_agents.claims.exhibits import Exhibit, key_words, place_figures
+from skeptic_agents.claims.exhibits import Exhibit
 
 ClaimVerdict = Literal["accept", "reject", "escalate", "escalate-human"]
 
@@ -20,6 +20,7 @@ _QUESTION = re.compile(
 _PLAN = re.compile(
     r"(plan|todo|next steps?)\s*:|let's |let us |(i|we) (plan|intend|propose) to |(my|our|the) plan is to "
     r"|(i|we)( will|'ll| are going to| am going to) .*\b(tomorrow|next (week|month|quarter|year|sprint|release))$"
+    r"|(tomorrow|next( week| month| quarter| year| sprint)?),? (i|we)( will|'ll) "
 )
 # Words by which a plan or a question carries an assertion along, and those of the claims that the gate must admit.
 _ASSERTS = re.compile(r"[.?!;]\s+\S|\n|\b(because|since|given that)\b|, (which|as) ")
@@ -27,8 +28,6 @@ _PROMISES = re.compile(
     r"\b(guarantee|compatib|reproducib|faster|slower|outperform|prove[sdn]\b|never|always)|\d\s*[x×%]"
 )
 _NOVELTY = re.compile(r"\b(novel|unprecedented|first[- ]ever|first of its kind|no prior (art|work)|never been done)\b")
-_NEGATION = re.compile(r"\b(not|no|never|none|cannot|false|un(?:supported|able|available)|fail(?:s|ed)?)\b|n't\b")
-_NO_FAILURES = re.compile(r"\b0 fail\w*|fail\w*\W+0\b")
 _OPERATORS: dict[type, Callable[[Fraction, Fraction], Fraction]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -53,14 +52,16 @@ def bypass(card: Card) -> Ruling | None:
         )
     if re.fullmatch(r"(.{1,500}) (?:is|are|=|==|equals) \1", text):
         return Ruling("accept", ("It is a self-identical fixed fact.",))
-    asks = card.statement_kind == "question" or _QUESTION.fullmatch(text)
+    # Whoever gives evidence or a guarantee is asserting something, whatever the card calls it.
+    declared = "assertion" if card.evidence_list or card.guarantees else card.statement_kind
+    asks = declared == "question" or _QUESTION.fullmatch(text)
     if _ASSERTS.search(text) or (_PROMISES.search(text) and not (asks and text.endswith("?"))) or is_novel(card):
         return None
-    kind = "question" if asks else "plan" if _PLAN.match(text) else card.statement_kind
+    kind = "question" if asks else "plan" if _PLAN.match(text) else declared
     if kind == "assertion":
         return None
     what = {"fixed-fact": "a fixed fact", "internal-calculation": "an internal calculation"}.get(kind, f"a {kind}")
-    who = "The card says that it is" if card.statement_kind == kind else "It is"
+    who = "The card says that it is" if declared == kind else "It is"
     return Ruling("accept", (f"{who} {what}, so there is nothing to refute, and nothing was checked.",))
 
 
@@ -109,29 +110,6 @@ def lacks_fields(card: Card) -> Ruling | None:
         state = "unclear" if card.abstraction_level else "missing"
         issues.append(f"abstraction-level is {state}. Give one of: {', '.join(get_args(Abstraction))}.")
     return Ruling("escalate", tuple(issues)) if issues else None
-
-
-def precheck(card: Card, exhibits: Sequence[Exhibit]) -> Ruling:
-    """Level 1, as far as it goes with no model: is what the claim says there to be seen?"""
-    places = place_figures(card.claim_text, exhibits)
-    words = key_words(card.claim_text)
-    seen = [line.lower() for exhibit in exhibits for line in exhibit.lines.values()]
-    shared = words & key_words("\n".join(f"{e.evidence.command}\n{e.evidence.stdout}" for e in exhibits))
-    ran = any(exhibit.evidence.kind == "command" for exhibit in exhibits)
-    nearest = max(seen, key=lambda line: len(words & key_words(line)))
-    if unplaced := [figure for figure, place in places.items() if place is None]:
-        doubt = f"The evidence does not hold the claim's figure {', '.join(unplaced)}."
-    elif not ran and len(shared) < (min(1, len(words)) if places else max(1, len(words) / 2)):
-        doubt = "The evidence has too little in common with the claim's words."
-    elif words & key_words(nearest) and not ran and _denies(nearest) != _denies(card.claim_text.lower()):
-        doubt = "One of the claim and its nearest line of evidence is a denial, and the other is not."
-    else:
-        return Ruling("accept", ("The evidence passed the precheck. At level 1 nobody tries to refute the claim.",))
-    return Ruling("escalate", (f"{doubt} Add evidence that shows it, or have a model judge it with --skeptic.",))
-
-
-def _denies(text: str) -> bool:
-    return bool(_NEGATION.search(_NO_FAILURES.sub("", text)))
 
 
 def is_novel(card: Card) -> bool:

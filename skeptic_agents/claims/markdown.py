@@ -1,15 +1,13 @@
 """A review's record, and level 3's playbook, as Markdown."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from skeptic_agents import spend
 from skeptic_agents.claims.exhibits import place_figures
-from skeptic_agents.claims.forms import Summary
 from skeptic_agents.claims.hearing import Round
 from skeptic_agents.claims.record import LOG, ClaimRecord
 from skeptic_agents.claims.rules import Heard, Raised
-from skeptic_agents.reports.markdown import inline, table
+from skeptic_agents.reports.markdown import bullet, inline, table
 
 
 def record_markdown(record: ClaimRecord) -> str:
@@ -38,9 +36,8 @@ def _joined(blocks: Iterable[str]) -> str:
 
 
 def _field(name: str, values: Iterable[str]) -> str:
-    # A value that starts with # or 1. would open a block of its own.
-    items = [re.sub(r"^(\d+(?=[.)] )|(?=[-+#>=]))", r"\1\\", inline(value)) for value in values]
-    return f"{name}:\n" + "\n".join(f"- {item}" for item in items) if items else f"{name}: none"
+    items = [bullet(inline(value)) for value in values]
+    return "\n".join((f"{name}:", *items)) if items else f"{name}: none"
 
 
 def _fields(record: ClaimRecord) -> Iterator[str]:
@@ -49,7 +46,7 @@ def _fields(record: ClaimRecord) -> Iterator[str]:
     yield f"verdict: {record.verdict}"
     yield f"surviving-claim: {inline(record.surviving_claim or 'none')}"
     yield _field("required-assumptions", card.assumptions)
-    boundary = [f"Guarantees: {each}" for each in card.guarantees if accepted]
+    boundary = [f"Guarantees: {each}" for each in record.guarantees]
     boundary += [f"Excludes: {each}" for each in card.non_guarantees]
     boundary += [f"Holds at the {card.abstraction_level} level only."] if accepted and record.rounds else []
     yield _field("guarantee-boundary", boundary)
@@ -99,7 +96,7 @@ def _attack(raised: Raised) -> str:
 
 
 def _deadlock(record: ClaimRecord) -> Iterator[str]:
-    summary: Summary | None = record.summary
+    summary = record.summary
     if summary is None:
         return
     yield "### The deadlock, as a fresh delegate sums it up"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from skeptic_agents.journal import Journal
+from skeptic_agents.masking import mask_within
 
 
 @dataclass(frozen=True)
@@ -16,13 +17,13 @@ class Remembered:
 
 class Memory:
     def __init__(self, journal: Journal) -> None:
-        self.journal = journal
+        self._journal = journal
         self._known: dict[str, dict[str, Any]] = {step.key: step.value for step in journal.read(Remembered)}
 
     def recall(self, question: object, work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
         """A question that differs in any way is asked afresh, and so is one whose work raised an error."""
         key = hashlib.sha256(ascii(question).encode()).hexdigest()
         if key not in self._known:
-            self._known[key] = work()
-            self.journal.append(Remembered(key, self._known[key]))
+            self._known[key] = mask_within(work())
+            self._journal.append(Remembered(key, self._known[key]))
         return self._known[key]

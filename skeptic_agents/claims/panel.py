@@ -141,16 +141,7 @@ class Panel:
 
         def work() -> dict[str, Any]:
             answer = agent.answer(question, self._site)
-            return {"answer": masked(answer.model_dump(mode="json")), "model": agent.model}
+            return {"answer": answer.model_dump(mode="json"), "model": agent.model}
 
         said = self._memory.recall((agent.name, occasion, question.system, question.prompt), work)
         return question.form.model_validate(said["answer"]), said["model"]
-
-
-def masked(value: Any) -> Any:
-    """Each text by itself: in JSON a secret may be escaped, and a mask could break the syntax."""
-    if isinstance(value, dict):
-        return {key: masked(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(masked, value))
-    return mask(value) if isinstance(value, str) else value

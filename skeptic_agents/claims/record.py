@@ -63,6 +63,11 @@ class ClaimRecord:
         return self.card.claim_text if self.verdict == "accept" else None
 
     @property
+    def guarantees(self) -> tuple[str, ...]:
+        """A statement that was let through with no evidence guarantees nothing."""
+        return self.card.guarantees if self.verdict == "accept" and self.exhibits else ()
+
+    @property
     def narrowed(self) -> bool:
         return self.card != self.original
 
@@ -96,7 +101,7 @@ class ClaimRecord:
             "surviving-claim": self.surviving_claim,
             "required-assumptions": list(card.assumptions),
             "guarantee-boundary": {
-                "guarantees": list(card.guarantees) if self.verdict == "accept" else [],
+                "guarantees": list(self.guarantees),
                 "non-guarantees": list(card.non_guarantees),
                 "abstraction-level": card.abstraction_level or None,
             },

@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from skeptic_agents import process
-from skeptic_agents.claims import artifacts, briefs, gate
+from skeptic_agents.claims import artifacts, briefs, gate, precheck
 from skeptic_agents.claims.cards import Card, load_card, read_card
 from skeptic_agents.claims.docket import Docket, Site
-from skeptic_agents.claims.exhibits import cited_ids, figures, misplaced
+from skeptic_agents.claims.exhibits import cited_ids, misplaced
 from skeptic_agents.claims.forms import Draft, Sufficiency
 from skeptic_agents.claims.gate import Ruling
 from skeptic_agents.claims.memory import Memory, Remembered
@@ -25,6 +25,7 @@ from skeptic_agents.claims.record import ClaimRecord
 from skeptic_agents.claims.trial import Trial
 from skeptic_agents.errors import BudgetSpent, Outage, UsageError
 from skeptic_agents.journal import Journal, Ledger, Store
+from skeptic_agents.masking import MASK, mask_within
 from skeptic_agents.models.messages import Correction
 from skeptic_agents.progress import SILENT, Progress
 from skeptic_agents.records import Stop, Usage
@@ -109,8 +110,20 @@ def resume(which: str | None, here: Path, flags: Mapping[str, Any], progress: Pr
                 raise UsageError(f"{opening.file} has changed since that review. Leave out --resume to start anew.")
             given = {name: value for name, value in flags.items() if value is not None}
             settings = load_settings(root, (opening.settings or {}) | given)
-            return _review(opening, root, settings, Agents(settings), Journal(folder), progress)
+            return _review(_unmasked(opening), root, settings, Agents(settings), Journal(folder), progress)
     raise UsageError(f"No review {f'of {which} ' if which else ''}is stored here. Start one with `skeptic claim FILE`.")
+
+
+def _unmasked(opening: Opening) -> Opening:
+    """A secret in the card was not stored, and a command or a URL would not work without it."""
+    if MASK not in str(opening.card.get("evidence-list")):
+        return opening
+    sources = load_card(opening.file).as_data().get("evidence-list") if opening.file else None
+    if mask_within(sources) != opening.card["evidence-list"]:
+        raise UsageError(
+            "That review's evidence held a secret, which was not stored. Leave out --resume to start anew."
+        )
+    return replace(opening, card=opening.card | {"evidence-list": sources})
 
 
 def _digest(file: Path | None) -> str | None:
@@ -122,7 +135,8 @@ def _review(
 ) -> ClaimRecord:
     process.CANCEL.clear()
     meter = _meter(journal, settings, progress)
-    journal.append(replace(opening, settings={name: asdict(settings)[name] for name in _KEPT_SETTINGS}))
+    kept = {name: asdict(settings)[name] for name in _KEPT_SETTINGS}
+    journal.append(replace(opening, card=mask_within(opening.card), settings=kept))
     memory, cut_short = Memory(journal), None
     with contextlib.ExitStack() as views:
         site = _site(root, opening, settings, meter, views)
@@ -150,15 +164,13 @@ def _decide(trial: Trial, draft: bool, agents: Agents, panel: Callable[[], Panel
     for each in trial.docket.dropped:
         progress.warn(f"Evidence dropped as inaccessible: {each.source}: {each.reason}.")
     ruling = gate.lacks_evidence(trial.card, exhibits, trial.docket.failures)
-    if draft and (ruling is None or (agents.clerk and not trial.card.evidence_list)):
+    if draft and ruling is None:
         trial.card = _drafted(trial.card, panel(), progress)
         trial.notes.append("A model wrote this card, all but its text and its evidence. It is stored as card.json.")
-        ruling = gate.bypass(trial.card) or ruling
     ruling = ruling or gate.lacks_fields(trial.card)
     if ruling is None and trial.card.level == 1:
-        ruling = gate.precheck(trial.card, exhibits)
-        if ruling.verdict != "accept" and agents.clerk:
-            ruling = _judged(trial, panel())
+        match = precheck.match(trial.card.claim_text, exhibits)
+        ruling = _judged(trial, panel()) if agents.clerk and not match.whole else _matched(match, trial.card)
     if ruling:
         trial.ruling = ruling
         return
@@ -169,14 +181,20 @@ def _decide(trial: Trial, draft: bool, agents: Agents, panel: Callable[[], Panel
 
 
 def _drafted(card: Card, panel: Panel, progress: Progress) -> Card:
-    """The writer sees no evidence, so nothing in the evidence can talk it into a bypass."""
+    """The writer sees no evidence, so nothing in the evidence can shape the card."""
     progress.phase("A model writes the card")
     prompt = briefs.fenced("draft", panel.settings.context_tokens, 0.5, card=card)
     draft, _ = panel.ask(panel.clerk, "draft", Question(render("claims/drafter"), prompt, Draft))
-    fields = draft.model_dump()
-    if card.evidence_list or figures(card.claim_text):  # Whoever gives evidence or a number is asserting something.
-        del fields["statement_kind"]
-    return card.changed(**fields)
+    return card.changed(**draft.model_dump())
+
+
+def _matched(match: precheck.Match, card: Card) -> Ruling:
+    if match.doubt:
+        advice = "Add evidence that states the claim, or have a model judge it with --skeptic."
+        return Ruling("escalate", (f"{match.doubt} {advice}",))
+    limits = "At level 1 the harness compared only words and figures. No model read it, and nobody tried to refute it."
+    unchecked = " The card's guarantees were not checked." if card.guarantees else ""
+    return Ruling("accept", (match.grounds, limits + unchecked))
 
 
 def _judged(trial: Trial, panel: Panel) -> Ruling:
@@ -191,7 +209,9 @@ def _judged(trial: Trial, panel: Panel) -> Ruling:
 
     prompt = briefs.case(trial.card, exhibits, trial.docket.dropped, panel.settings.context_tokens)
     answer, _ = panel.ask(panel.clerk, "precheck", Question(render("claims/precheck"), prompt, Sufficiency, shown))
-    reason = f"At the precheck: {answer.reason}" + (f" [{', '.join(answer.cites)}]" if answer.cites else "")
+    reason = f"At level 1 one model read the evidence, with no panel: {answer.reason}" + (
+        f" [{', '.join(answer.cites)}]" if answer.cites else ""
+    )
     verdicts: dict[str, gate.ClaimVerdict] = {"supports": "accept", "contradicts": "reject"}
     return Ruling(verdicts.get(answer.evidence, "escalate"), (reason,))
 
@@ -225,4 +245,4 @@ def _site(root: Path, opening: Opening, settings: Settings, meter: Meter, views:
     def tree() -> str:
         return Workspace(root).snapshot().tree if is_repository(root) else ""
 
-    return Site(view, Ledger(), meter, (*map(Path, opening.folders), root), tree)
+    return Site(view, Ledger(), meter, (*map(Path, opening.folders), root), tree, card=opening.file)

@@ -91,3 +91,13 @@ def test_a_file_that_is_no_card_is_named(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(UsageError, match=rf"{name} (cannot be read|is not a claim card)"):
         load_card(tmp_path / name)
+
+
+def test_a_source_may_be_labelled_and_give_a_short_form():
+    sources = [{"id": "e1", "type": "file", "source": "a.py:3"}, {"kind": "command", "source": "make"}]
+    read = read_card(card(evidence_list=sources)).as_data()
+    assert read["evidence-list"] == [{"file": "a.py", "lines": "3"}, {"command": "make"}]
+
+
+def test_a_schema_may_have_dates_for_keys():
+    assert "2026" in read_card(card(schema_context=yaml.safe_load("2026-01-01: first"))).schema_context

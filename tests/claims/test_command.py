@@ -176,3 +176,20 @@ def test_a_real_local_model_is_understood_and_does_not_get_the_overbroad_claim_a
     print(record_markdown(record))
     assert record.exit_status == 1
     assert any(heard.status == "valid" for heard in record.rounds[0].heard)
+
+
+def test_a_secret_in_a_card_is_not_stored_and_the_review_can_still_go_on(folder, server):
+    secret = "ghp_" + "a1" * 15
+    command = f"$ test $(printf {secret} | wc -c) = 34 && echo 42 orders"
+    (folder / "card.yaml").write_text(yaml.safe_dump(card(evidence_list=[command])))
+    server.script = Voices(auditor=fault("no_quota"))
+    assert review_claim("card.yaml", folder, skeptic=server.agent()).exit_status == 3
+    server.script = Voices()
+    record = resumed(folder)
+    assert (record.verdict, server.script.asked) == ("accept", {"auditor": 1})
+    assert secret not in server.received + "".join(file.read_text() for file in record.folder.iterdir())
+
+
+def test_a_claim_in_words_with_no_evidence_is_rejected_without_a_model(claim, server):
+    done = claim("The export is safe.", "--skeptic", server.agent(), "--json")
+    assert (done.status, done.json["verdict"], server.requests) == (1, "reject", [])

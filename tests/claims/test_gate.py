@@ -1,4 +1,6 @@
+import json
 import os
+import re
 
 import pytest
 
@@ -26,6 +28,7 @@ def simple(folder, *evidence, **fields):
         {"claim_text": "Is the export 3× faster?"},
         {"claim_text": "We plan to add CSV export in version 2."},
         {"claim_text": "We will add CSV export next week."},
+        {"claim_text": "Next week we will add CSV export."},
         {"claim_text": "A list is a list."},
         {"claim_text": "1,200 × 3 / (4 + 5) = 400"},
         {"claim_text": "10 / 3 is 3.33"},
@@ -100,18 +103,78 @@ def test_a_claim_that_passes_the_gate_needs_a_named_model(folder):
 
 
 @pytest.mark.parametrize(
-    ("text", "verdict"),
+    ("text", "evidence"),
     [
-        ("The export handles 42 orders.", "accept"),
-        ("The north shop was exported.", "accept"),
-        ("The export handles 420 orders.", "escalate"),
-        ("The export has not written 42 orders.", "escalate"),
-        ("The moon is made of cheese.", "escalate"),
+        ("The export handles 42 orders.", "export: 42 orders written"),
+        ("The north shop was exported.", "export: 42 orders written\nshop: north"),
+        ("The project is licensed under MIT.", "MIT License\n\nNo warranty is given."),
+        ("The timeout is 30 seconds.", "retries = 3\ntimeout = 30"),
+        ("40 tests passed and 2 were skipped.", "40 passed, 2 skipped, 0 failed"),
+        ("Acme supports Linux.", "# Acme\nSupports Linux and macOS."),
+        ("The reader does not follow links.", "The reader does not follow links."),
+        ("notes2.txt exists.", "Anything."),
     ],
 )
-def test_level_one_accepts_only_what_the_harness_can_see(folder, text, verdict):
-    record = simple(folder, "log.txt", "gone.txt", claim_text=text)
-    assert (record.verdict, len(record.dropped)) == (verdict, 1)
+def test_level_one_accepts_what_the_evidence_states_and_says_what_was_checked(folder, text, evidence):
+    (folder / "notes2.txt").write_text(evidence)
+    record = simple(folder, "notes2.txt", claim_text=text)
+    assert record.verdict == "accept", record.reasons
+    assert "E1:" in record.reasons[0] and "only words and figures" in record.reasons[1]
+
+
+@pytest.mark.parametrize(
+    ("text", "evidence", "doubt"),
+    [
+        ("The export handles 420 orders.", "export: 42 orders", "figure 420"),
+        ("The moon is made of cheese.", "export: 42 orders", "too little"),
+        ("The moon has 42 craters.", "42", "too little"),
+        ("The export has not written 42 orders.", "export: 42 orders written", "denies"),
+        ("The export did not fail.", "export failed", "“not”"),
+        ("The new parser is 3 times faster.", "The new parser is 3 times slower.", "does not say “faster”"),
+        ("The library supports Windows.", "The library supports Linux.\nWindows is planned.", "“Windows”"),
+        ("A is faster than B.", "B is faster than A.", "other way round"),
+        ("42 tests passed.", "42 tests collected\n41 tests passed", "another figure"),
+        ("40 passed and 2 skipped.", "2 passed, 40 skipped", "another figure"),
+        ("The export has 42 rows.", "export rows: 42\nexport rows: 17", "another figure"),
+        ("The export has 42 rows.", "export: 42 rows\nERROR: the export was rolled back", "against"),
+        ("The parser is faster.", "Hope: the parser is faster.\nMeasured: the parser is slower.", "against"),
+        ("The reader is compatible.", "The reader is compatible.\nUpdate: the reader is incompatible.", "against"),
+        ("The export has over 42 rows.", "export: 42 rows", "bounds"),
+        ("The margin is 5.", "margin: -5", "signs"),
+        ("It was seen.", "Anything.", "Only the name"),
+    ],
+)
+def test_level_one_does_not_accept_a_claim_because_its_words_occur(folder, text, evidence, doubt):
+    (folder / "seen.txt").write_text(evidence)
+    record = simple(folder, "seen.txt", claim_text=text)
+    assert record.verdict == "escalate"
+    assert re.search(doubt, record.reasons[0])
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [("The command exits with status 0.", "accept"), ("It succeeds.", "accept"), ("The export is safe.", "escalate")],
+)
+def test_at_level_one_a_command_that_succeeds_shows_only_that(folder, text, verdict):
+    assert simple(folder, "$ true", claim_text=text).verdict == verdict
+
+
+def test_a_named_model_reads_what_matches_only_in_part(review, server):
+    assert (review(verification_complexity=1).verdict, server.requests) == ("accept", [])
+    voices = Voices(precheck={"reason": "They were written.", "cites": ["E1:1"], "evidence": "contradicts"})
+    assert review(voices, claim_text="The export lost 42 orders.", verification_complexity=1).verdict == "reject"
+
+
+def test_a_card_is_no_evidence_for_itself(folder):
+    (folder / "card.json").write_text(json.dumps(card(verification_complexity=1, evidence_list=["./card.json"])))
+    record = review_claim("card.json", folder)
+    assert (record.verdict, "card itself" in record.dropped[0].reason) == ("reject", True)
+
+
+def test_a_bypass_guarantees_nothing_and_is_not_had_by_relabelling_a_claim(folder):
+    data = gated(folder, claim_text="Is it safe?", guarantees=["It is safe."]).to_json()
+    assert (data["verdict"], data["guarantee-boundary"]["guarantees"]) == ("accept", [])
+    assert simple(folder, claim_text="It is safe.", statement_kind="fixed-fact").verdict == "escalate"
 
 
 @pytest.mark.parametrize(
