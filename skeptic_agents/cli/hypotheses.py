@@ -1,3 +1,5 @@
+"""`skeptic hypotheses`"""
+
 from json import dumps
 from pathlib import Path
 from typing import Annotated
@@ -6,8 +8,9 @@ import typer
 
 from skeptic_agents import paths
 from skeptic_agents.cli import options
-from skeptic_agents.cli.display import printable, showing_progress
+from skeptic_agents.cli.display import showing_progress
 from skeptic_agents.errors import UsageError
+from skeptic_agents.masking import mask_within
 from skeptic_agents.settings import Settings, load_settings
 
 
@@ -33,14 +36,18 @@ def hypotheses(
             done = batch.verify_file(
                 file, settings.sources, strict=strict, resume=resume, jobs=settings.jobs, progress=progress
             )
-        print(dumps(summaries.batch_json(done), indent=2) if settings.json else printable(summaries.batch_text(done)))
+        print(_as_json(summaries.batch_json(done)) if settings.json else summaries.batch_text(done))
         return done.exit_status
     if audit and not file and not resume:
         with showing_progress() as progress:
             found = stored.audit_folder(audit, sources.Registry(settings.sources), strict=strict, progress=progress)
-        print(dumps(summaries.audit_json(found), indent=2) if settings.json else printable(summaries.audit_text(found)))
+        print(_as_json(summaries.audit_json(found)) if settings.json else summaries.audit_text(found))
         return int(bool(found.fakes or (strict and found.damaged)))
     raise UsageError("Give either a FILE of hypotheses, with --resume if you wish, or --audit FOLDER.")
+
+
+def _as_json(data: object) -> str:
+    return dumps(mask_within(data), indent=2)
 
 
 def _settings(file: Path | None, flags: dict[str, object]) -> Settings:

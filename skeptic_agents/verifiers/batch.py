@@ -12,6 +12,7 @@ from typing import Any
 from skeptic_agents import process
 from skeptic_agents.errors import Outage, UsageError
 from skeptic_agents.journal import Journal, Store
+from skeptic_agents.masking import mask
 from skeptic_agents.progress import Progress
 from skeptic_agents.verifiers.coordinator import Coordinator
 from skeptic_agents.verifiers.outcomes import Outcome
@@ -74,7 +75,7 @@ def verify_file(
             hypothesis = _hypothesis(line)
         except UsageError as error:
             return Verified(number, f"line {number}", "", Outcome("invalid", str(error)))
-        id, statement = str(hypothesis.get("id", f"line {number}")), str(hypothesis.get("statement", ""))
+        id, statement = mask(str(hypothesis.get("id", f"line {number}"))), mask(str(hypothesis.get("statement", "")))
         if earlier := shelf.earlier.get(key):
             return replace(earlier, line=number, id=id, resumed=True)
         outcome, bodies = coordinator.witness(hypothesis)

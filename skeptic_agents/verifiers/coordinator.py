@@ -7,7 +7,7 @@ from importlib.metadata import entry_points
 from typing import Any
 
 from skeptic_agents.errors import Outage, UsageError
-from skeptic_agents.masking import mask
+from skeptic_agents.masking import mask, mask_within
 from skeptic_agents.verifiers import layers
 from skeptic_agents.verifiers.base import BaseVerifier, Hypothesis, Reply, Request, Result, TooLittleData
 from skeptic_agents.verifiers.biology import BiologyVerifier
@@ -112,8 +112,14 @@ class Coordinator:
             outcome = _conclusion(trial.results)
         except (Exception, SystemExit) as error:  # A plugin's exit(0) must not become the command's.
             outcome = replace(_failure(error), results=tuple(map(_zeroed, trial.results)))
-        seen = {"receipts": tuple(trial.receipts), "warnings": tuple(trial.warnings)}
-        outcome = replace(outcome, execution_ms=trial.milliseconds, **seen)  # type: ignore[arg-type]
+        outcome = replace(
+            outcome,
+            reason=mask(outcome.reason),
+            results=tuple(map(_masked, outcome.results)),
+            receipts=tuple(replace(receipt, url=mask(receipt.url)) for receipt in trial.receipts),
+            warnings=tuple(trial.warnings),
+            execution_ms=trial.milliseconds,
+        )
         return outcome, {receipt.sha256: reply.body for reply, receipt in trial.fetched}
 
     def _load(self, trial: _Trial) -> None:
@@ -133,7 +139,7 @@ class Coordinator:
                 source = self._declared(trial, request.source)
                 trial.fetched.append(self._fetcher.fetch(source, request, trial.receipts.append))
                 reply = _copied(trial.fetched[-1][0])
-        layers.check_name(layers.claimed(own, "source", "dataSource"))
+        layers.check_name(layers.claimed(own, *layers.SOURCE_FIELDS))
         if not trial.fetched:
             raise Rejected(3, "It requested nothing, so no data was fetched, whatever name or time it gives.")
         if own is not None:
@@ -195,12 +201,17 @@ def _conclusion(results: Sequence[Result]) -> Outcome:
 
 def _failure(error: BaseException) -> Outcome:
     if isinstance(error, Rejected):
-        return Outcome("rejected", mask(str(error)), error.layer)
+        return Outcome("rejected", str(error), error.layer)
     statuses: dict[type, Status] = {TooLittleData: "insufficient", UsageError: "invalid", Outage: "unverified"}
     for kind, status in statuses.items():
         if isinstance(error, kind):
-            return Outcome(status, mask(str(error)))
-    return Outcome("unverified", mask(f"The verifier failed with {error!r}."))
+            return Outcome(status, str(error))
+    return Outcome("unverified", f"The verifier failed with {error!r}.")
+
+
+def _masked(result: Result) -> Result:
+    texts = {name: mask_within(getattr(result, name)) for name in ("name", "source", "summary", "details")}
+    return replace(result, caveats=tuple(map(mask, result.caveats)), **texts)
 
 
 def _zeroed(result: Result) -> Result:

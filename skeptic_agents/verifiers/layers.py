@@ -12,6 +12,7 @@ from skeptic_agents.verifiers.outcomes import Rejected
 from skeptic_agents.verifiers.sources import banned_word
 
 FASTEST_MS = 5.0
+SOURCE_FIELDS = ("dataSource", "data_source", "source")
 Compute = Callable[[Sequence[Reply]], Sequence[Result]]
 
 
@@ -28,7 +29,7 @@ def claimed(value: Any, *names: str) -> Any:
         value = getattr(value, "__dict__", {})
     details = value.get("details")
     places = (value, details) if isinstance(details, Mapping) else (value,)
-    return next((place[name] for place in places for name in names if place.get(name) is not None), None)
+    return next((place[name] for name in names for place in places if place.get(name) is not None), None)
 
 
 def check_name(name: Any) -> None:
@@ -37,8 +38,8 @@ def check_name(name: Any) -> None:
 
 
 def check_claims(result: Any) -> None:
-    check_name(claimed(result, "source"))
-    check_name(claimed(result, "dataSource", "data_source"))
+    for name in SOURCE_FIELDS:
+        check_name(claimed(result, name))
     if claimed(result, "actual_data", "actualData") is not None:
         raise Rejected(2, "It set actual_data itself. Only the coordinator says whether data is real.")
 

@@ -15,11 +15,19 @@ from skeptic_agents.verifiers import layers
 from skeptic_agents.verifiers.base import PASS_MARK
 from skeptic_agents.verifiers.layers import claimed, is_number
 from skeptic_agents.verifiers.outcomes import Rejected
-from skeptic_agents.verifiers.sources import Registry
+from skeptic_agents.verifiers.sources import Registry, banned_word
 
 _LARGEST = 32 << 20
 _LISTS = ("tests", "results", "verifications")
-_DISCOVERY = ("discoveries", "discoveryIds", "discoveryId", "discovery_id", "discovery", "hypothesisId")
+_DISCOVERY = (
+    "discoveries",
+    "discoveryIds",
+    "discoveryId",
+    "discovery_id",
+    "discovery",
+    "hypothesisId",
+    "hypothesis_id",
+)
 
 
 @dataclass(frozen=True)
@@ -76,7 +84,7 @@ def audit_folder(folder: Path, registry: Registry, *, strict: bool, progress: Pr
             document = _read(folder / path)
             if names := _cited(document):
                 cited.setdefault(str(claimed(document, "id", "name") or path), []).extend(names)
-            else:
+            if not names or claimed(document, "dataSource", "executionTime") is not None:
                 verifications.append(_verification(path, document, known, strict))
         except (OSError, ValueError, RecursionError) as error:
             damaged.append((path, str(getattr(error, "strerror", None) or error)))
@@ -111,13 +119,18 @@ def _cited(document: Any) -> list[str]:
 
 def _verification(path: str, document: Any, known: Callable[[str], bool], strict: bool) -> Verification:
     top = document if isinstance(document, dict) else {}
-    tests = next((top[name] for name in _LISTS if isinstance(top.get(name), list)), [document] if top else document)
-    if not isinstance(tests, list) or not tests or not all(_is_test(test) for test in tests):
+    lists = [top[name] for name in _LISTS if isinstance(top.get(name), list)] if top else [document]
+    # One entry that is no test must not hide a fake beside it.
+    listed = [test for each in lists if isinstance(each, list) for test in each if _is_test(test)]
+    tests = listed or list(filter(_is_test, [document]))
+    if not tests:
         raise ValueError("not a verification: it has no passed, score or executionTime")
     flags = tuple(dict.fromkeys(flag for test in tests for flag in _flags(test, top, known)))
     passed = top["passed"] if "passed" in top else all(test.get("passed") is True for test in tests)
     scores = [min(max(test["score"], 0), 1) if is_number(test.get("score")) else 0 for test in tests]
     named = [claimed(each, *_DISCOVERY) for each in (top, *tests)]
+    if listed and not any(named):  # The file is a discovery's own, with its tests inside.
+        named = [top.get("id")]
     flat = [name for each in named for name in (each if isinstance(each, list) else [each]) if name is not None]
     discoveries = dict.fromkeys(str(claimed(name, "id", "name") or name) for name in flat)
     fake = any(flag.certain or strict for flag in flags)
@@ -135,20 +148,24 @@ def _flags(test: dict[str, Any], top: dict[str, Any], known: Callable[[str], boo
     def field(*names: str) -> Any:
         return value if (value := claimed(test, *names)) is not None else claimed(top, *names)
 
-    source, actual, count = field("dataSource", "source"), field("actualData"), field("observations")
+    source, actual, count = field(*layers.SOURCE_FIELDS), field("actualData", "actual_data"), field("observations")
     for name in source if isinstance(source, list) and source else [source]:
+        if not isinstance(name, str) or not name.strip():
+            yield Flag(2, "It names no data source.")
+        elif not banned_word(name) and not known(name):
+            yield Flag(1, f"Its data source, {name!r}, is not approved. If it is real, add it under [sources].")
+    # A real name in one field does not excuse a banned one in another.
+    places = (place for each in (test, top) for place in (each, each.get("details")) if isinstance(place, dict))
+    for given in (place.get(name) for place in places for name in layers.SOURCE_FIELDS):
         try:
-            layers.check_name(name)
-            if not isinstance(name, str) or not name.strip():
-                yield Flag(2, "It names no data source.")
-            elif not known(name):
-                yield Flag(1, f"Its data source, {name!r}, is not approved. If it is real, add it under [sources].")
+            for name in given if isinstance(given, list) else [given]:
+                layers.check_name(name)
         except Rejected as error:
             yield Flag(2, str(error))
     if actual is not True:
         yield Flag(2, f"actualData is {'missing' if actual is None else repr(actual)}.", certain=actual is not None)
     try:
-        if (time := field("executionTime")) is None:
+        if (time := field("executionTime", "execution_time")) is None:
             raise Rejected(3, "It records no executionTime.")
         yield from (Flag(3, text, certain=False) for text in layers.check_time(time, "Its time", strict=False))
     except Rejected as error:

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any, get_args
 
+from skeptic_agents.reports.text import visible
 from skeptic_agents.verifiers.batch import Batch, Verified
 from skeptic_agents.verifiers.outcomes import LAYERS, Status
 from skeptic_agents.verifiers.stored import Audit, Verification
@@ -42,7 +43,7 @@ def batch_text(batch: Batch) -> str:
         lines.append("Unverified is not rejected, and is left out of the pass rate. Try those again with --resume.")
     if batch.folder:
         lines.append(f"Receipts and replies: {batch.folder}")
-    return "\n".join(lines)
+    return _joined(lines)
 
 
 def _verified(each: Verified) -> list[str]:
@@ -54,8 +55,7 @@ def _verified(each: Verified) -> list[str]:
         lines.append(f"  Data: {source} at {host}, {count} {'reply' if count == 1 else 'replies'}")
     lines += [f"  Caveat: {text}" for text in dict.fromkeys(t for result in outcome.results for t in result.caveats)]
     lines += [f"  Warning: {text}" for text in outcome.warnings]
-    # A hypothesis must not be able to write a line of the report.
-    return [*(" ".join(line.splitlines()) for line in lines), ""]
+    return [*lines, ""]
 
 
 def audit_json(audit: Audit) -> dict[str, Any]:
@@ -99,7 +99,12 @@ def audit_text(audit: Audit) -> str:
         f"Pass rate after: {_share(after['passed'], total)}, mean score {after['mean_score']:.2f}",
         "Nothing was changed or deleted. These files have no receipts, so a careful forgery would not show.",
     ]
-    return "\n".join(lines).lstrip("\n")
+    return _joined(lines).lstrip("\n")
+
+
+def _joined(lines: list[str]) -> str:
+    """A hypothesis, or a stored file's name or fields, must not be able to write a line of the report."""
+    return visible("\n".join(" ".join(line.splitlines()) for line in lines))
 
 
 def _layer(number: int) -> str:

@@ -6,7 +6,7 @@ from skeptic_agents.errors import UsageError
 from skeptic_agents.progress import SILENT
 from skeptic_agents.verifiers.sources import Registry
 from skeptic_agents.verifiers.stored import audit_folder
-from skeptic_agents.verifiers.summaries import audit_json
+from skeptic_agents.verifiers.summaries import audit_json, audit_text
 from tests.support.project import skeptic
 from tests.support.tools import ROOT
 
@@ -38,6 +38,11 @@ def audit(folder, files, strict=False):
         (stored({"observations": 0}), [4]),
         ([stored(), stored(executionTime=0)], [3]),
         ({"tests": [stored(), stored(score=7)]}, [4]),
+        ({"tests": [stored(executionTime=0), "a note"]}, [3]),
+        ({"dataSource": "simulated", "tests": [stored()]}, [2]),
+        (stored({"dataSource": "simulated"}, source="PubMed"), [2]),
+        (stored(executionTime=0, verifications=["real.json"]), [3]),
+        (stored(executionTime=0, results=[0.1, 0.2]), [3]),
     ],
 )
 def test_each_sign_of_a_fake_is_caught_on_its_own(tmp_path, file, layers):
@@ -82,3 +87,14 @@ def test_the_example_has_one_fake_and_is_left_as_it_was(tmp_path):
     assert done.status == 1
     assert all(text in done.out for text in ("FAKE inflation.json", "D-2", "before: 2 of 2", "after: 1 of 2"))
     assert {file: file.read_bytes() for file in folder.iterdir()} == before
+
+
+def test_a_discovery_that_holds_its_tests_is_named_and_cannot_write_the_report(tmp_path):
+    secret = "ghp_" + "a1" * 15
+    audit(tmp_path, {"a.json": {"id": f"D1 {secret}\nFake: 0", "tests": [stored(executionTime=0)]}})
+    text = audit_text(audit_folder(tmp_path, Registry(), strict=False, progress=SILENT))
+    assert "\n  D1 [masked] Fake: 0 (a.json)" in text
+
+
+def test_an_honest_file_may_use_source_for_something_else(tmp_path):
+    assert audit(tmp_path, {"a.json": stored(source="nightly job")})["fakes"] == []

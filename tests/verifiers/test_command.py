@@ -118,3 +118,10 @@ def test_the_example_holds_on_the_real_services(tmp_path):
     (tmp_path / "h.jsonl").write_text("\n".join([*LINES, UNKNOWN_GENE]))
     done = verify_file(tmp_path / "h.jsonl", {}, strict=True, resume=False, jobs=2, progress=SILENT)
     assert [each.outcome.status for each in done.lines] == ["holds"] * 5 + ["unsupported"], done.lines
+
+
+def test_a_secret_in_a_hypothesis_is_not_stored(batch):
+    secret = "ghp_" + "a1" * 15
+    done = batch([json.dumps({"domain": "biology", "type": "exists", "gene": secret, "statement": secret})])
+    assert done.lines[0].outcome.receipts
+    assert secret not in (done.folder / "journal.jsonl").read_text()
