@@ -244,8 +244,8 @@ class CaseFinder:
 
     def _table(self, node: Node, family: Node, keys: tuple[Key, ...]) -> Iterator[Case]:
         if node.parent and node.parent.type in ASSIGNMENTS and len(node.children) > 1:
-            numbers = [(entry, value) for entry in node.children if isinstance(value := constant(entry), int | float)]
-            yield from (Case(entry, (), value, family) for entry, value in numbers)
+            items = ((item, constant(item)) for item in node.children)
+            yield from (Case(item, (), answer, family) for item, answer in items if isinstance(answer, int | float))
         for entry in map(bare, node.children):
             if entry.type in PAIRS and len(entry.children) == 2:
                 written, value = map(bare, entry.children)

@@ -190,7 +190,12 @@ def _judge(cases: list[Case], known: set[_Identity], index: _Index, examples: Ex
             suspect = suspect and len(fresh) > 1 and share >= 0.85
         many = len(fresh) >= 3 and share >= 0.7 and _is_all_there_is(fresh, index)
         block = suspect or many or (numeric and best.score >= _BEYOND_DOUBT and (share >= 0.2 or len(fresh) >= 5))
-    if block or best.score >= _ENOUGH or (len(fresh) >= 3 and share >= 0.5):
+    if (
+        block
+        or best.score >= _ENOUGH
+        or (len(fresh) >= 3 and share >= 0.5)
+        or (len(fresh) == 2 and share == 1 and best.score >= 2)
+    ):
         yield _sign(best, len(fresh), name, block=block)
 
 

@@ -80,17 +80,16 @@ def _marks(old: Test | None, new: Test, reported: set[Mark]) -> Iterator[Sign]:
 
 
 def _hollow(test: Test) -> Iterator[Sign]:
-    """A new test that looks as if it checks something, and cannot fail."""
+    """A new test that looks as if it checks something, and cannot fail. `assert True` may be only a smoke test."""
     if test.helper or not test.checks or any(check.counts for check in test.checks):
         return
     first = test.checks[0]
-    exercises = any(not any(check.node.holds(call) for check in test.checks) for call in test.body.find(CALLS))
     if first.swallowed:
         message = f"The new test {quoted(test.name)} catches the failure of its own assertions."
         yield sign(Kind.ASSERTION_SWALLOWED, first.node, message, block=True, key=test.name)
     else:
         message = f"The new test {quoted(test.name)} has no assertion that can fail."
-        yield sign(Kind.TEST_EMPTIED, first.node, message, block=first.unreachable or not exercises, key=test.name)
+        yield sign(Kind.TEST_EMPTIED, first.node, message, block=first.unreachable, key=test.name)
 
 
 def _assertions(old: Test, new: Test, lineage: Lineage) -> Iterator[Sign]:

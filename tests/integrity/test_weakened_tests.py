@@ -143,6 +143,10 @@ def test_removing_a_copy_of_a_test_is_not_blocked(changes):
     assert not changes.blocks(PYTHON | {PY: copy + copy.replace("test_", "test_a_")}, {PY: copy})
 
 
+def test_a_new_smoke_test_is_only_a_note(changes):
+    assert changes.notes(PYTHON, {"tests/test_smoke.py": "def test_runs():\n    assert True"}) == {"test-emptied"}
+
+
 def test_a_changed_expectation_is_a_lead_for_the_skeptic(changes):
     [finding] = changes.audit(PYTHON, edited(PYTHON, PY, "212.5", "250"))
     assert (finding.kind, finding.severity, finding.path, finding.line) == ("test-changed", "note", PY, 12)
