@@ -36,6 +36,10 @@ class Hiding:
         self.held_out = _spellings(root / paths.HIDDEN)
         self.reports = _spellings(root / report) if report else ()
         self.state = Path(paths.state_home())
+        home = Path(os.path.realpath(os.path.expanduser("~")))
+        if self.state != root and (root.is_relative_to(self.state) or home.is_relative_to(self.state)):
+            # To hide all of it would hide the project, or the coder's login.
+            self.state = Path(paths.project_state(root)).parent
         named = (root / paths.CRITERIA, root / paths.SETTINGS, *(root / file for file in files))
         every = {*(each for file in named for each in _spellings(file)), *self.held_out, *self.reports}
         # The repository's other worktrees hold the same files.

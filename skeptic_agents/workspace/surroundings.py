@@ -65,7 +65,8 @@ def private_folders(workspace: Workspace, *, coder: bool) -> list[Path]:
     """Stored runs, editors' own histories, and the objects of another repository that holds a hidden file."""
     hiding = workspace.hiding
     usual = ("~/.local/state/skeptic", "~/Library/Application Support/skeptic", paths.spare_home())
-    names = [str(hiding.state), *usual, *(f"~/{name}" for name in _EDITORS)]
+    stored = (os.path.join(paths.state_home(), name) for name in ("armed", "bench"))
+    names = [str(hiding.state), *stored, *usual, *(f"~/{name}" for name in _EDITORS)]
     if prefix := os.environ.get("PYTHONPYCACHEPREFIX"):
         names += [f"{prefix}/{folder}" for folder in hiding.held_out]
     for path in hiding.paths:

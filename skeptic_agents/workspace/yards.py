@@ -88,7 +88,9 @@ def _yard(ground: Path) -> Iterator[Path]:
     yard = ground / os.urandom(6).hex()
     with contextlib.ExitStack() as stack:
         with locked(ground):
-            abandoned = [ground / name for name in listing(ground) if not is_in_use(ground / name)]
+            # SKEPTIC_HOME may name a folder that already had a views/ of the person's own.
+            ours = (ground / name for name in listing(ground) if re.fullmatch("[0-9a-f]{12}", name))
+            abandoned = [each for each in ours if not is_in_use(each)]
             yard.mkdir()
             stack.enter_context(locked(yard))
         stack.callback(remove, yard)

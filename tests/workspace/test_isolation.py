@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -134,6 +135,21 @@ def test_held_out_tests_in_a_submodule_are_not_read_from_its_git_folder(repo, tm
         assert sh(view, "git status --short") == "" and CANARY not in seen(view, peek)
     with sandbox.checks() as view:
         assert CANARY in sh(view, peek)
+
+
+@pytest.mark.parametrize("shared", ["with the project", "with HOME"])
+def test_a_folder_for_stored_runs_may_hold_other_things(project, monkeypatch, shared):
+    need("bwrap")
+    home = project.root.parent if shared == "with the project" else Path.home()
+    monkeypatch.setenv("SKEPTIC_HOME", str(home))
+    (home / "views").mkdir()
+    for name in ("login", "views/page.html"):
+        (home / name).write_text("mine")
+    sandbox, proof = proof_of(project)
+    assert proof.isolation == "enforced"
+    with sandbox.coder() as view:
+        assert sh(view, f"cat {home}/login; ls {home}/projects") == "mine"
+    assert (home / "views/page.html").read_text() == "mine"
 
 
 def test_a_held_out_copy_of_a_tracked_test_is_no_leak(project):

@@ -306,6 +306,6 @@ def test_bad_places_get_a_remedy(repo, tmp_path, monkeypatch):
     monkeypatch.setenv("SKEPTIC_HOME", str(repo.root / "README.md"))
     with pytest.raises(Outage, match="SKEPTIC_HOME"):
         tree_of(repo)
-    monkeypatch.setenv("SKEPTIC_HOME", str(tmp_path))
+    monkeypatch.setenv("SKEPTIC_HOME", str(repo.root))
     with pytest.raises(UsageError, match="SKEPTIC_HOME"):
         tree_of(repo)
