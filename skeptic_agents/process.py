@@ -221,7 +221,7 @@ def concurrently(work: Callable[[T], R], items: Iterable[T], jobs: int) -> list[
     results: dict[int, R] = {}
     errors: dict[int, BaseException] = {}
 
-    def serve() -> None:
+    def serve(over: threading.Event) -> None:
         with contextlib.suppress(IndexError):
             while not errors:
                 number, item = waiting.popleft()
@@ -231,18 +231,20 @@ def concurrently(work: Callable[[T], R], items: Iterable[T], jobs: int) -> list[
                     errors[number] = error
                     if isinstance(error, KeyboardInterrupt):
                         CANCEL.set()
+        over.set()
 
-    threads = [threading.Thread(target=serve) for _ in range(min(jobs, len(todo)))]
-    for thread in threads:
-        thread.start()
+    # Not Thread.join: once Ctrl-C has interrupted it, Python 3.11 takes that thread for ended.
+    ends = [threading.Event() for _ in range(min(jobs, len(todo)))]
+    for over in ends:
+        threading.Thread(target=serve, args=(over,)).start()
     try:
-        for thread in threads:
-            thread.join()
+        for over in ends:
+            over.wait()
     except KeyboardInterrupt:
         CANCEL.set()
         waiting.clear()
-        for thread in threads:
-            thread.join()
+        for over in ends:
+            over.wait()
         raise
     if errors:
         raise errors[min(errors)]

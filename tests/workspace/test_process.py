@@ -1,5 +1,7 @@
 import os
+import signal
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -37,3 +39,25 @@ def test_an_error_in_a_thread_is_raised_and_only_ctrl_c_cancels_the_rest(error):
     with pytest.raises(error):
         process.concurrently(work, range(5), 2)
     assert process.CANCEL.is_set() == (error is KeyboardInterrupt)
+
+
+def test_after_ctrl_c_no_work_is_still_going_on():
+    together, ended = threading.Barrier(2, timeout=60), []
+
+    def work(number):
+        together.wait()
+        if number == 0:
+            time.sleep(0.2)
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            process.CANCEL.wait(60)
+            time.sleep(0.2)
+        ended.append(number)
+
+    # A shell's background job starts with Ctrl-C ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            process.concurrently(work, range(2), 2)
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert sorted(ended) == [0, 1]
