@@ -113,18 +113,19 @@ def build(draft: Draft, notes: Notes) -> tuple[Criterion, Found]:
     for more in map(notes.shell, labelled.get("command", [])):
         found.pieces += more.pieces
         found.outcomes += more.outcomes
+        found.remarks += more.remarks
         found.left_out += more.left_out
     command = found.command
     script = "\n".join(piece for _, piece in found.pieces)
     expect = [fact for each in labelled.get("expect", []) for fact in _expectations(each, notes)]
     criterion = Criterion(
         id=draft.id,
-        name=_without(draft.name, found, bare=not draft.native) or _purpose(script) or f"Check {draft.id}",
+        name=_without(draft.name, found) or _purpose(script) or f"Check {draft.id}",
         unit=draft.unit,
         text=draft.text,
         path=notes.path,
         line=draft.line,
-        what=_without(joined("what"), found, bare=True),
+        what=_without(joined("what"), found),
         command=command,
         pass_text=joined("pass"),
         fail_text=joined("fail"),
@@ -145,6 +146,7 @@ def build(draft: Draft, notes: Notes) -> tuple[Criterion, Found]:
     loose = [line for each in labelled.get("", []) for line in each.lines]
     demands = [criterion.pass_text, joined("demands")]
     demands += found.outcomes + [line.text for line in found.left_out]
+    demands += found.remarks if draft.native and not criterion.pass_text and not expect else []
     demands += [line.text for line in loose if line.box or (not criterion.pass_text and DEMAND.search(line.text))]
     return _judged(criterion, command, "\n".join(filter(None, demands))), found
 
@@ -238,11 +240,11 @@ def _reason(text: str) -> str:
     return "" if normalised(text) in ("no", "false", "never", "n a", "none") else text
 
 
-def _without(text: str, found: Found, *, bare: bool) -> str:
-    """The coder is shown this text, and must not learn the command from it. `bare` hides it outside backticks too."""
+def _without(text: str, found: Found) -> str:
+    """The coder is shown this text, and must not learn the command from it."""
     hidden = {row.strip() for _, piece in found.pieces for row in (piece, *piece.split("\n"))}
     text = SPAN.sub(lambda span: "the command" if span[2].strip() in hidden else span[0], text)
-    for _, piece in found.pieces[:20] if bare else ():
+    for _, piece in found.pieces[:20]:
         if re.search(r"[ /]", piece) and piece in text:  # A lone word, such as make, may be only a word.
             text = re.sub(rf"(?<![\w./-]){re.escape(piece)}(?![\w/:-])", "the command", text)
     return text

@@ -54,6 +54,8 @@ class Found:
     """Each piece of shell, with its line."""
     outcomes: list[str] = field(default_factory=list)
     """What the words around it ask of it."""
+    remarks: list[str] = field(default_factory=list)
+    """Other prose below it, which may or may not ask for something."""
     left_out: list[Line] = field(default_factory=list)
     """What might have been meant as a command, and is not run."""
 
@@ -126,6 +128,8 @@ def commands_in(lines: list[Line]) -> Found:
             found.outcomes += [before] if DEMAND.search(before) else []
             if not closed and not line.text.endswith(":") and not (has_fence and "`" not in line.text):
                 found.left_out.append(line)
+            elif found.pieces and not DEMAND.search(before) and not before.endswith(":"):
+                found.remarks.append(before)
     return found
 
 

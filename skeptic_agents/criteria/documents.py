@@ -13,13 +13,13 @@ from skeptic_agents.criteria.labels import Field, fields_of, is_unmistakable, la
 from skeptic_agents.criteria.outline import Line, plain
 from skeptic_agents.criteria.patterns import pattern
 from skeptic_agents.criteria.programs import runs_checks
+from skeptic_agents.criteria.scenarios import EARS, is_one_scenario, with_steps_joined
 from skeptic_agents.criteria.sections import PROMOTED, Section, blocks_of, tree_of
 from skeptic_agents.criteria.shell import calls
 from skeptic_agents.criteria.strays import unread
 
 _DEEPEST = 60
 _REQUIRES = pattern(r"\b(?:must|shall|should)\b", re.IGNORECASE)
-_EARS = pattern(r"(?i:when|if|while|where|the)\b.*\bSHALL\b")
 _NOTHING_YET = pattern(r"\W*(?:none|nothing|tbd|todo|to be|see|n/a|no (?:\w+ )?criteria)\b|[\[(<_]|\*[^*]", re.I)
 _OF_THE_LIST = pattern(r"\b(?:above|these|all|each|every|criteri\w+|items?|boxes)\b", re.IGNORECASE)
 Reach = Literal["announced", "phases", "verification", "boxes"]
@@ -30,13 +30,17 @@ Reach = Literal["announced", "phases", "verification", "boxes"]
 class _Scope:
     listed: Literal["no", "by title", "by heading"] = "no"
     """Whether lists here are criteria, and whether it is only the document's title that says so."""
+    overruled: bool = False
+    """The title says that they are, but some sections announce their own. The rest are treated as `doubtful` ones."""
     prefix: str = ""
     deferred: bool = False
     doubtful: bool = False
     """In an aside that may hold criteria after all: its check boxes count, and its other items are warned of."""
 
     def aside(self, heading: str) -> "_Scope":
-        return replace(self, listed="no", doubtful=self.listed != "no" and titles.may_be_a_topic(heading))
+        return replace(
+            self, listed="no", overruled=False, doubtful=self.listed != "no" and titles.may_be_a_topic(heading)
+        )
 
 
 def read_markdown(text: str, path: str) -> Document:
@@ -100,10 +104,11 @@ class _Reader:
         if label_of(section.head) == "task":
             return outer
         if titles.announces_criteria(head) and not section.title.unit:
-            inner = (each for each in section.below() if each.title.unit != "phase")
-            nested = any(self._stands_alone(each) or (is_title and _announces(each)) for each in inner)
+            inner = [each for each in section.below() if each.title.unit != "phase"]
+            nested = any(map(self._stands_alone, inner)) or (is_title and _takes_over(inner, head))
             if not titles.is_verification(head) or self._reach == "verification":
                 listed = "no" if nested and (is_title or self._native) else "by title" if is_title else "by heading"
+                outer = replace(outer, overruled=listed == "no" and not self._headed)
             prefix = prefix or ("DoD" if not is_title and "definition of done" in head.lower() else "")
         elif section.title.unit == "case":
             listed = "by heading"
@@ -112,7 +117,7 @@ class _Reader:
         marked = titles.is_deferred(head, heading=bool(section.title.unit or section.title.id))
         inherited = outer.deferred and section.title.unit != "criterion"
         deferred = inherited or (not is_title and (marked or normalised(head) == "deferred"))
-        return _Scope(listed, prefix, deferred, outer.doubtful)
+        return replace(outer, listed=listed, prefix=prefix, deferred=deferred)
 
     def _stands_alone(self, section: Section) -> bool:
         if section.title.unit:
@@ -122,7 +127,10 @@ class _Reader:
         if "demands" in names and not any(map(is_unmistakable, top)):
             return False
         complete = bool(names & {"command", "check"} and names & {"pass", "expect", "fail"})
-        return complete or any(map(is_unmistakable, top)) or bool(section.title.id and "command" in names)
+        is_case = bool(names & {"pass", "expect", "fail"}) and not (section.children or any(line.box for line in top))
+        is_case = is_case and (section.title.id[:1].isalpha() or self._reach != "announced")
+        numbered = bool(section.title.id) and ("command" in names or (is_case and not _announces(section)))
+        return complete or numbered or any(map(is_unmistakable, top))
 
     def _is_criterion(self, section: Section, scope: _Scope) -> bool:
         unit, lines = section.title.unit, section.flattened()
@@ -136,17 +144,17 @@ class _Reader:
             lists = listed or any(_announces(each) for each in (section, *section.below()))
             return "command" in _labels(lines) or (self._reach != "announced" and not lists)
         if unit == "case":
-            return "command" in _labels(lines) or not any(line.box for line in lines) or _is_one_scenario(lines)
+            return "command" in _labels(lines) or not any(line.box for line in lines) or is_one_scenario(lines)
         if unit or self._stands_alone(section):
             return True
         if section.children or not section.head.level or _announces(section) or titles.is_aside(section.head.text):
             return False
         if scope.listed == "no":
-            return not self._native and section is not self._title and _is_one_scenario(lines)
+            return not self._native and section is not self._title and is_one_scenario(lines)
         has_list = any(line.kind in ("item", "row") for line in lines)
         has_text = any(line.kind in ("text", "fence") for line in lines)
         in_words = has_text and not has_list and (scope.listed == "by heading" or bool(section.title.id))
-        return commanded or in_words or _is_one_scenario(lines)
+        return commanded or in_words or is_one_scenario(lines)
 
     def _add_heading(self, section: Section, lines: list[Line], scope: _Scope) -> None:
         head, title = section.head, section.title
@@ -178,7 +186,7 @@ class _Reader:
         if not any(line.text and line.indent < _DEEPEST for line in lines):
             return
         outer, by_label, seen = scope, False, False
-        blocks = _with_steps_joined(blocks_of(lines))
+        blocks = with_steps_joined(blocks_of(lines))
         has_items = any(line.kind == "item" for line in lines)
         only_prose = not section.children and all(line.kind not in ("item", "row", "fence") for line in lines)
         only_prose = only_prose and titles.announces_criteria(section.head.text) and not is_scenario(lines)
@@ -217,19 +225,20 @@ class _Reader:
     def _opens_list(self, label: str) -> bool:
         if titles.is_verification(label) and self._reach != "verification":
             return False
-        return len(normalised(label).split()) < 6 and titles.announces_criteria(label)
+        return _is_short(label) and titles.announces_criteria(label)
 
     def _read_item(self, block: list[Line], scope: _Scope, section: Section) -> None:
         first, title = block[0], titles.title_of(block[0].text)
         nested = next((index for index, line in enumerate(block) if index and line.box), len(block))
-        wanted = scope.listed != "no" or (first.box and (scope.doubtful or self._reach == "boxes"))
-        self.doubted.update([first.number] if scope.doubtful else [])
+        unsure = scope.doubtful or scope.overruled
+        wanted = scope.listed != "no" or (first.box and (unsure or self._reach == "boxes"))
+        self.doubted.update([first.number] if unsure else [])
         if not wanted and not self._native and not titles.is_aside(section.head.text):
             named = title.unit in ("criterion", "case", "scenario") and (title.separated or first.text.startswith("**"))
             labels = _labels(block[1:])
             checked = "command" in labels and bool(labels & {"pass", "expect", "what"})
             given = is_scenario(block) and not first.text.lower().startswith("when ")
-            wanted = named or checked or given or bool(first.marker and _EARS.match(plain(first.text)))
+            wanted = named or checked or given or bool(first.marker and EARS.match(plain(first.text)))
         is_setting = label_of(first) in SETTINGS and (scope.listed != "by heading" or first.text.endswith("`"))
         if is_setting and not first.box and not self.document.drafts:
             return
@@ -294,34 +303,22 @@ def _is_requirement(paragraph: list[Line], *, any_words: bool) -> bool:
     return paragraph[0].kind == "text" and bool(asks) and paragraph[-1].text[-1:] != ":"
 
 
+def _is_short(label: str) -> bool:
+    """A longer one is a sentence that ends in a colon."""
+    return len(normalised(label).split()) < 6
+
+
+def _takes_over(sections: list[Section], title: str) -> bool:
+    """Whether sections say where the title's criteria are. One closing Definition of Done only adds to them."""
+    heads = [each.head.text for each in sections if _announces(each)]
+    return len(heads) > 1 or any(titles.list_name(head) in ("", titles.list_name(title)) for head in heads)
+
+
 def _announces(section: Section) -> bool:
-    labels = [label[0] for label in map(split_label, section.body) if label and not label[1]]
+    labels = [label[0] for label in map(split_label, section.body) if label and not label[1] and _is_short(label[0])]
     return any(
         titles.announces_criteria(text) and not titles.is_verification(text) for text in (section.head.text, *labels)
     )
-
-
-def _is_one_scenario(lines: list[Line]) -> bool:
-    blocks = _with_steps_joined(blocks_of(lines))
-    listed = [block for block in blocks if block[0].kind == "item" or step_of(block[0].text)]
-    return len(listed) == 1 and bool(step_of(listed[0][0].text)) and is_scenario(listed[0])
-
-
-def _with_steps_joined(blocks: list[list[Line]]) -> list[list[Line]]:
-    """Given, When and Then on lines of their own make one block."""
-    joined: list[list[Line]] = []
-    stage = ""
-    for block in blocks:
-        step = step_of(block[0].text) if block[0].kind in ("item", "text") else None
-        word = step[1].lower() if step else ""
-        whole = word in ("given", "when") and (is_scenario(block) or bool(_EARS.match(plain(block[0].text))))
-        goes_on = word in ("and", "but", "then") or (word == "when" and stage == "given")
-        if stage and goes_on:
-            joined[-1] += block
-        else:
-            joined.append(list(block))
-        stage = "then" if whole else stage if word in ("and", "but") else word
-    return joined
 
 
 def _settings(outside: list[Line], document: Document) -> list[Field]:

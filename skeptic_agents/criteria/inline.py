@@ -20,7 +20,7 @@ _AS_OBJECT = pattern(
     r"|\b(?:verif|check|confirm|test|validat|prov)\w* (?:with|by|via|using|by running))[: ]*$",
     re.IGNORECASE,
 )
-_AFTER_CLAUSE = pattern(r"(?:[:：(]|\s[-–—→]|\b(?:via|with|using))\s*$")
+_AFTER_CLAUSE = pattern(r"(?:[:：(]|\s[-–—→]|\b(?:via|with|using|(?:green|pass\w*) (?:under|on)))\s*$")
 _STATUS_VERB = pattern(
     r"\W*(?:(?:must|should|shall|still|all|both|is|are|runs?|and|to) )*+(?:pass|succe|exit|clean|green|compil|builds\b"
     r"|complete|finish|returns? (?:exit|`?0)|fails?(?= with| and| clean|\W*$)|without|with no|with zero"
@@ -45,6 +45,8 @@ _JOINT = pattern(r"\s*(?:,|,? and|,? then|&&?|\+)\s*")
 _STATE_FREE = pattern(
     r"\b(?:built|installed|compiled|implemented|complete|changes (?:are|have been) (?:made|applied))\W*$"
 )
+_THE_WORK = pattern(r"(?i)\b(?:changes?|code(?:base)?|implementation|refactor\w*|tests|test (?:suite|files?))\b")
+_PASSES = pattern(r"(?i)\b(?:pass(?:es)?|succeeds?|compiles?|no (?:\w+ )?(?:errors|warnings))\b")
 _OPENS = pattern(r"\b(?:tui|launch\w*|opens?|interactive(?:ly)?|prompts?|starts?|browser)\b", re.IGNORECASE)
 _TAKES_A_NAME = pattern(r"run|exec|-[kmpcCfn]|--(?:prefix|filter|package|project|workspace|test|bin|features|dir|cwd)")
 _WHO = r"(?:(?:i|we|you|they|(?:the |an? )?(?:user|developer|operator|agent)) )?"
@@ -82,12 +84,8 @@ def check_in(sentence: str, *, introduced: bool = False) -> Check | None:
 def scenario_check(steps: list[tuple[str, str]]) -> str | None:
     """The command of a scenario whose When is only to run it, and whose Given needs nothing set up."""
     whens = [text for word, text in steps if word == "when"]
-    if len(whens) != 1 or any(word == "given" and not _STATE_FREE.search(text) for word, text in steps):
-        return None
-    if (
-        any(word == "then" and _OPENS.search(re.sub(r"`[^`]*`|\"[^\"]*\"", "", text)) for word, text in steps)
-        or len(whens[0]) > _LONGEST
-    ):
+    outcome = " ".join(re.sub(r"`[^`]*`|\"[^\"]*\"", "", text) for word, text in steps if word == "then")
+    if len(whens) != 1 or len(whens[0]) > _LONGEST or _OPENS.search(outcome):
         return None
     quoted = r"""(?:`([^`]+)`|"([^"]+)")"""
     active = re.fullmatch(rf"(?i){_WHO}{_RUNNING}(?: the command)? {quoted}\W*", whens[0])
@@ -96,7 +94,12 @@ def scenario_check(steps: list[tuple[str, str]]) -> str | None:
     )
     found = active or passive
     command = (found[1] or found[2]).strip() if found else ""
-    return command if command and _is_runnable(command, trusted=bool(found and found[1])) else None
+    if not command or not _is_runnable(command, trusted=bool(found and found[1])):
+        return None
+    givens = [text for word, text in steps if word == "given" and not _STATE_FREE.search(text)]
+    # The project's own tests need no setting up when the Given only names the work.
+    own = programs.runs_checks(command.split()) and all(map(_THE_WORK.search, givens))
+    return command if not givens or (own and _PASSES.search(outcome)) else None
 
 
 def _quoted(commands: tuple[str, ...], before: str, after: str, introduced: bool) -> Check | None:

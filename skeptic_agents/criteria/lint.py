@@ -24,6 +24,7 @@ _BUILTINS = _IDLE | programs.names(
     " command alias shopt pushd popd let for case esac select function break continue mapfile umask ulimit disown jobs"
 )
 _SWALLOWED = pattern(r"\|\| *((?:/usr)?(?:/bin/)?true|:|exit 0|echo\b[^;&|}\n]*+)[ )]*$")
+_WRAPPED = pattern(r"""(?m)^ *+(?:/usr)?(?:/bin/)?(?:ba|z|da)?sh(?: -\w+)* -[a-z]*c +(?:'([^']+)'|"([^"]+)") *$""")
 _SEEMS = {
     Kind.UI: pattern(
         r"\b(?:in (?:the|a) browser|ui|screenshot|button|modal|dropdown|dialog|dark mode|clicks?|clicking)\b"
@@ -90,8 +91,13 @@ def _advice(criterion: Criterion, root: Path) -> Iterator[Advice]:
         yield f"has a typographic {quote[0].strip()[0]} in its command, which bash takes for a letter.", "Retype it."
     if {criterion.kind or seems} & {Kind.E2E, Kind.PIPELINE} and _only_unit_tests(command):
         yield "makes an end-to-end claim, and its command runs unit tests.", "Run the real program, as a user would."
-    yield from _cannot_fail(criterion, command)
+    yield from _cannot_fail(criterion, _unwrapped(command))
     yield from _missing(command, root)
+
+
+def _unwrapped(command: str) -> str:
+    """With each line that is only `bash -c '…'` replaced by its script."""
+    return _WRAPPED.sub(lambda call: call[1] or call[2], command)
 
 
 def _cannot_fail(criterion: Criterion, command: str) -> Iterator[Advice]:

@@ -41,7 +41,7 @@ _HARMFUL = pattern(
     re.IGNORECASE,
 )
 _ENDLESS = pattern(
-    r"(?:\s|^)(?:dev|serve|runserver|start|watch|--watch|uvicorn|storybook)(?:\s|$)|\bup(?! -d)\b|tail -f"
+    r"(?:\s|^)(?:dev|serve|runserver|start|(?:\S+:|--)?watch|uvicorn|storybook)(?:\s|$)|\bup(?! -d)\b|tail -f"
 )
 
 

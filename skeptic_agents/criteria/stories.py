@@ -93,9 +93,10 @@ def _read(value: Any, id: str, document: Document, notes: Notes, *, story: bool 
     for name, each in value:
         if _key(name) not in _LISTS + _COMMANDS:
             count = len(document.drafts)
-            _read(each, "", document, notes, story=True) if _key(name).endswith("stories") else _below(
-                each, document, notes
-            )
+            if _key(name).endswith("stories"):
+                _read(each, "", document, notes, story=True)
+            else:
+                _below(each, document, notes)
             if count == len(document.drafts) and _SUSPECT.search(_key(name)) and each and not isinstance(each, bool):
                 message = f'"{brief(name)}" looks like criteria, but was not read.'
                 notes.add(
@@ -109,7 +110,8 @@ def _read(value: Any, id: str, document: Document, notes: Notes, *, story: bool 
 def _below(value: Any, document: Document, notes: Notes) -> None:
     """Stories may be kept under any name, such as tasks or features."""
     for number, each in enumerate(value, 1) if isinstance(value, list) else [(0, value)]:
-        _read(each, str(number or ""), document, notes) if isinstance(each, tuple) else None
+        if isinstance(each, tuple):
+            _read(each, str(number or ""), document, notes)
 
 
 def _entries(value: Any) -> list[Any]:

@@ -35,6 +35,7 @@ _NUMBER = pattern(r"(\d+(?:\.\d+)*+)[.):、]?\s+|([A-Z])[.):]\s+")
 _GROUP = pattern(r"(requirement|(?:user )?story|task|要件|需求)\s*(\d+(?:\.\d+)*)", re.IGNORECASE)
 _LISTS = (
     r"(?:acceptance|exit|success|completion|done|release|verification|validation) (?:criteria|criterion|conditions)"
+    r"|exit gates?|release gates|crit[eè]res de (?:sortie|succès|réussite)|критерии (?:выхода|завершения)"
     r"|acceptance (?:scenarios|tests?|checks?)|definition of done|dod|done when|done means|quality gates"
     r"|measurable outcomes|(?:akzeptanz|abnahme|erfolgs)kriterien|acceptatiecriteria"
     r"|crit[eè]res d (?:acceptation|acceptance)|kryteria akceptacji"
@@ -44,14 +45,21 @@ _LISTS = (
     r"|(?:인수|수용|완료|승인|성공) ?(?:기준|조건)"
 )
 _LIST = pattern(
-    rf"\b(?:{_LISTS})\b|[验驗]收(?:标准|標準|条件|场景|清单)|(?:成功|完成)标准|(?:受け?入れ?|完了|成功)(?:基準|条件)"
+    rf"\b(?:{_LISTS})\b|[验驗]收(?:标准|標準|条件|场景|清单)|(?:成功|完成|通过|退出)标准|(?:受け?入れ?|完了|成功)(?:基準|条件)"
 )
 _VERIFICATION = pattern(r"(?:(?:automated|manual|final) )?(?:verification|validation)(?: checklist| steps| commands?)?")
-_WHOLE_LIST = pattern(rf"{_VERIFICATION.pattern}|acceptance(?: checklist)?|criteria|acs?|验收")
+_WHOLE_LIST = pattern(rf"{_VERIFICATION.pattern}|(?:\w+ ){{0,2}}acceptance(?: checklist)?(?: \d+)*|criteria|acs?|验收")
 _ASIDE = pattern(
     r"\b(?:notes?|out of scope|non goals?|not (?:required|included|in scope)|references?|background|overview|purpose"
     r"|introduction|summary|examples?|anti patterns?|dependencies|open questions|history|changelog|legend|glossary"
-    r"|definitions|contents|sign off|next steps|how to|files (?:to|changed|created|modified)|assumptions|risks)\b"
+    r"|definitions|contents|sign off|next steps|how to|files (?:to|changed|created|modified)|assumptions|risks"
+    r"|known (?:gaps|issues|limitations)(?: in .*)?|(?:preferred|recommended|useful) (?:tools|commands))\b"
+)
+# "Revision history" is about the document, and "Order history" is a feature.
+_FEATURE = pattern(
+    r"(?!(?:revision|version|change|document|executive|final|status|results?|tests?|project|progress|completion"
+    r"|implementation|verification|validation|acceptance|criteria|gates?|coverage) )"
+    r"(?:\w+ (?:history|summary|overview)|(?:history|background) \w+)"
 )
 _ABOUT = pattern(r"(?:why|how|what are|about|adding|writing|using|keep|changing|updating)\b")
 _DEFERRED = pattern(r"(?i:[(\[]\s*deferred\s*(?:[)\],:;–—-]|to\b|until\b)|[-–—:,]\s*deferred\W*$)|^DEFERRED\s*[:–—-]")
@@ -84,8 +92,9 @@ def title_of(text: str) -> Title:
         if short or (singular and (id or (found["separator"] and name))):
             return Title(unit, id or short or counted, name, bool(found["separator"]))
     if code := _CODE.match(rest):
-        is_criterion = _CRITERION_CODE.match(code[1])
-        if is_criterion or code[2]:
+        topic = counted and not code[2] and code[1].isalnum()  # "9. EC2 deployment"
+        is_criterion = _CRITERION_CODE.match(code[1]) and not topic
+        if is_criterion or code[2] or re.search(r"-0\d", code[1]):
             name = rest[code.end() :].lstrip(":： ")
             return Title("case" if is_criterion else None, code[1].replace(" ", "-"), name, bool(code[2]))
     return Title(None, counted, rest)
@@ -106,6 +115,13 @@ def announces_criteria(text: str) -> bool:
     return bool(found and not about) or bool(_WHOLE_LIST.fullmatch(words))
 
 
+def list_name(text: str) -> str:
+    """The words by which a heading announces criteria, such as "definition of done"."""
+    words = normalised(text)
+    found = _LIST.search(words)
+    return found[0] if found else "acceptance" if words.endswith(" acceptance") else ""
+
+
 def is_verification(text: str) -> bool:
     """Such a section holds the criteria in some files, and only notes on them in others."""
     return bool(_VERIFICATION.fullmatch(normalised(title_of(text).name)))
@@ -114,7 +130,10 @@ def is_verification(text: str) -> bool:
 def is_aside(text: str) -> bool:
     words = normalised(title_of(text).name)
     found = _ASIDE.search(words)
-    return bool(found and len(words.split()) - len(found[0].split()) < (4 if found[0] == "how to" else 2))
+    if not found or _FEATURE.fullmatch(words):
+        return False
+    room = 4 if found[0] == "how to" else 3 if words.startswith("assumptions and ") else 2
+    return len(words.split()) - len(found[0].split()) < room
 
 
 def may_be_a_topic(text: str) -> bool:

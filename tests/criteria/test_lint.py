@@ -19,6 +19,8 @@ def advice(folder, *lines, model="claude"):
         (["Command:", "```", "pytest || echo failed", "test -f a", "```"], "cannot fail"),
         (["Command: `git status || true; echo done`"], "cannot fail"),
         (["Command: /bin/true"], "cannot fail"),
+        (["Command: `bash -c 'pytest || true'`"], "cannot fail"),
+        (['Command: `sh -ec "echo done"`'], "cannot fail"),
         (["Command: `git status; echo $?`"], "cannot fail"),
         (["Command: pytest tests/test_export.py", "Kind: e2e"], "runs unit tests"),
         (["Command: nonesuch-tool --all | wc"], "nonesuch-tool"),

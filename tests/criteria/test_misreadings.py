@@ -152,3 +152,30 @@ def test_a_tables_expected_value_is_judged_and_not_told(rows):
 @pytest.mark.parametrize("script", ["""test "$(./app)" = 'usage: app <file_name>'""", "./app <<< '<user_id>'"])
 def test_text_that_is_compared_or_fed_in_is_no_placeholder(script):
     assert native(f"Command: `{script}`").problems == ()
+
+
+@pytest.mark.parametrize(
+    ("given", "then", "command"),
+    [
+        ("the changes", "all tests pass", "cargo test"),
+        ("a database with ten orders", "all tests pass", None),
+        ("a change that breaks the parser", "the run is red", None),
+    ],
+)
+def test_a_given_that_only_names_the_work_lets_its_tests_run(given, then, command):
+    assert item("**Tests**", f"- Given {given}", "- When running `cargo test`", f"- Then {then}").command == command
+
+
+def test_a_command_that_tests_are_green_under_is_the_check():
+    assert item("All tests are green under `cargo test`").command == "cargo test"
+
+
+def test_the_coder_cannot_learn_the_command_from_a_heading():
+    (criterion,) = read("### Criterion A: ./check --all succeeds\nCommand: `./check --all`\n").items
+    assert criterion.name == "the command succeeds"
+
+
+def test_prose_below_a_command_stands_in_for_a_missing_pass_text():
+    lines = ["Command: `./count`", "", "The total comes to 43."]
+    assert one(*lines).needs_judgement
+    assert not one(*lines, "Pass: exit code 0").needs_judgement
