@@ -129,7 +129,7 @@ def commands_in(lines: list[Line]) -> Found:
             if not closed and not line.text.endswith(":") and not (has_fence and "`" not in line.text):
                 found.left_out.append(line)
             elif found.pieces and not DEMAND.search(before) and not before.endswith(":"):
-                found.remarks.append(before)
+                (found.outcomes if line.kind == "item" else found.remarks).append(before)
     return found
 
 

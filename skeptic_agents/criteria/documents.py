@@ -20,6 +20,7 @@ from skeptic_agents.criteria.strays import unread
 
 _DEEPEST = 60
 _REQUIRES = pattern(r"\b(?:must|shall|should)\b", re.IGNORECASE)
+_OUTCOME = pattern(r"(?:(?:it|this|the output) )?(?:must|should|shall)\b|expected\b", re.IGNORECASE)
 _NOTHING_YET = pattern(r"\W*(?:none|nothing|tbd|todo|to be|see|n/a|no (?:\w+ )?criteria)\b|[\[(<_]|\*[^*]", re.I)
 _OF_THE_LIST = pattern(r"\b(?:above|these|all|each|every|criteri\w+|items?|boxes)\b", re.IGNORECASE)
 Reach = Literal["announced", "phases", "verification", "boxes"]
@@ -212,7 +213,8 @@ class _Reader:
             elif (by_label or scope.listed != "no") and (
                 first.kind == "fence" or label_of(first) in ("command", "check")
             ):
-                self._read_check(block, blocks[index - 1][-1] if index else first, scope)
+                outcome = blocks[index + 1] if scope.listed == "by title" and _asks_of_a_command(following) else []
+                self._read_check(block + outcome, blocks[index - 1][-1] if index else first, scope)
             elif first.kind == "text" and label and caption and label_of(first) not in SETTINGS:
                 ended = titles.is_aside(caption) or (by_label and seen and not following.box)
                 scope = outer.aside(caption) if ended else scope if by_label else outer
@@ -301,6 +303,10 @@ def _is_requirement(paragraph: list[Line], *, any_words: bool) -> bool:
     text = paragraph[0].text
     asks = _REQUIRES.search(text) or (any_words and not _NOTHING_YET.match(text))
     return paragraph[0].kind == "text" and bool(asks) and paragraph[-1].text[-1:] != ":"
+
+
+def _asks_of_a_command(line: Line) -> bool:
+    return line.kind == "text" and bool(_OUTCOME.match(plain(line.text))) and not line.text.endswith(":")
 
 
 def _is_short(label: str) -> bool:

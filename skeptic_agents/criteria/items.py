@@ -66,7 +66,7 @@ def from_table(rows: list[Line], *, announced: bool) -> list[Draft]:
     subjects = [index for index in others if _SUBJECT.search(words[index]) and names[index] != "pass"]
     has_steps = {"when", "then"} <= set(words)
     has_check = bool({"command", "check"} & set(names) and {"pass", "expect"} & set(names))
-    if announced or has_steps or has_check or (ids and "command" in names):
+    if announced or has_steps or has_check or ((ids or "gate" in words) and "command" in names):
         # The subject is told to the coder, so it is never the command or what is expected of it.
         told = [index for index in others if names[index] not in ("command", *(("pass", "expect") * has_check))]
         subjects += [index for index in told if _LOOSE_SUBJECT.search(words[index])]

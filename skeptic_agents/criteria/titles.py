@@ -51,9 +51,10 @@ _VERIFICATION = pattern(r"(?:(?:automated|manual|final) )?(?:verification|valida
 _WHOLE_LIST = pattern(rf"{_VERIFICATION.pattern}|(?:\w+ ){{0,2}}acceptance(?: checklist)?(?: \d+)*|criteria|acs?|验收")
 _ASIDE = pattern(
     r"\b(?:notes?|out of scope|non goals?|not (?:required|included|in scope)|references?|background|overview|purpose"
-    r"|introduction|summary|examples?|anti patterns?|dependencies|open questions|history|changelog|legend|glossary"
-    r"|definitions|contents|sign off|next steps|how to|files (?:to|changed|created|modified)|assumptions|risks"
-    r"|known (?:gaps|issues|limitations)(?: in .*)?|(?:preferred|recommended|useful) (?:tools|commands))\b"
+    r"|introduction|summary|examples?|anti (?:patterns?|dod)|dependencies|open questions|history|changelog|legend"
+    r"|glossary|definitions|contents|sign off|next steps|how to|files (?:to|changed|created|modified)"
+    r"|assumptions|risks|known (?:gaps|issues|limitations)(?: in .*)?"
+    r"|(?:preferred|recommended|useful) (?:tools|commands))\b"
 )
 # "Revision history" is about the document, and "Order history" is a feature.
 _FEATURE = pattern(

@@ -14,7 +14,9 @@ def test_a_feature_is_not_mistaken_for_an_aside_or_an_id(heading):
     assert names(f"# Acceptance Criteria\n## {heading}\n- It loads\n- It sorts\n") == ["It loads", "It sorts"]
 
 
-@pytest.mark.parametrize("heading", ["Revision history", "Known gaps", "Assumptions and limits", "Preferred tools"])
+@pytest.mark.parametrize(
+    "heading", ["Revision history", "Known gaps", "Assumptions and limits", "Preferred tools", "Anti-DoD"]
+)
 def test_an_aside_among_criteria_is_not_counted(heading):
     assert names(f"# Acceptance Criteria\n- It loads\n## {heading}\n- `./profile.sh`\n") == ["It loads"]
 

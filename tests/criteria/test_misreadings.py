@@ -179,3 +179,14 @@ def test_prose_below_a_command_stands_in_for_a_missing_pass_text():
     lines = ["Command: `./count`", "", "The total comes to 43."]
     assert one(*lines).needs_judgement
     assert not one(*lines, "Pass: exit code 0").needs_judgement
+
+
+@pytest.mark.parametrize(("above", "below"), [("Run:", "- Coverage above 80%"), ("", "Must cover 80% of lines.")])
+def test_what_a_gate_asks_below_its_fence_is_not_shown_by_success(above, below):
+    (criterion,) = read(f"# Quality Gates\n## Tests\n{above}\n```bash\npytest\n```\n{below}\n").items
+    assert (criterion.command, criterion.needs_judgement) == ("pytest", True)
+
+
+def test_a_table_of_gates_and_commands_is_read_under_any_heading():
+    table = "| Gate | Command |\n|---|---|\n| Build | `pnpm build` |\n"
+    assert commands(read(f"# Checks\n## Quick Reference\n{table}")) == {"1": "pnpm build"}
