@@ -1,5 +1,6 @@
 """The `skeptic` command."""
 
+import gc
 import sys
 
 
@@ -9,6 +10,10 @@ def main() -> None:
         from skeptic_agents.hosts.hook import answer
 
         sys.exit(answer(sys.argv[2:]))
+    # A short run is mostly imports, which make many objects and no garbage. Collecting them took a tenth of its time.
+    gc.set_threshold(100_000)
     from skeptic_agents.cli.app import invoke
 
-    sys.exit(invoke(sys.argv[1:]))
+    status = invoke(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
