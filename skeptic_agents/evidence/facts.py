@@ -41,7 +41,9 @@ def check_of(criterion: Criterion, outcome: Outcome, evidence: tuple[Evidence, .
             "Set `overlay = false` in specs/skeptic.toml to run the checks in place."
         )
         return Check(criterion, Verdict.INSUFFICIENT, reason, Owner.ENVIRONMENT, evidence, missing="A run in place.")
-    if first and criterion.suggested_expect and all(each.last and each.status != 127 for each in outcome.failures):
+    # A test runner's failure is never the error that a criterion asks for.
+    may_be_wanted = not last.tests and all(each.last and each.status != 127 for each in outcome.failures)
+    if first and criterion.suggested_expect and may_be_wanted:
         line = "Expect: " + criterion.suggested_expect.removeprefix("Expect:").strip()
         reason = f"{first}, which may be what the criterion wants. The line `{line}` would settle it."
         return Check(criterion, Verdict.INSUFFICIENT, reason, Owner.PERSON, evidence, missing=f"`{line}`")

@@ -23,7 +23,7 @@ from skeptic_agents.verification.deciding import one_model
 from skeptic_agents.verification.review import STALE, review
 from skeptic_agents.verification.worktrees import at_worktree
 from skeptic_agents.workspace import Proof, choose_sandbox, prove
-from skeptic_agents.workspace.sandbox import Sandbox
+from skeptic_agents.workspace.sandbox import BREACHED, Sandbox
 
 Mode = Literal["verify", "run", "hook"]
 EXPOSED = "The coder worked outside skeptic's sandbox, so nothing kept it from the criteria."
@@ -155,6 +155,8 @@ class Job:
             result = review(context, sandbox, self.skeptic, self.journal, self.meter, self.progress)
         if self.run.start.mode == "verify" and not self.criteria_are_current():
             result = replace(result, error=STALE)
+        if BREACHED in sandbox.notes and self.run.start.isolation == "enforced":
+            self.journal.append(replace(self.run.start, isolation="advisory"))
         self.journal.append(result)
 
     def criteria_are_current(self) -> bool:

@@ -7,6 +7,9 @@ from typing import Protocol
 
 from skeptic_agents import process
 
+BREACHED = "Hidden files were put in git while the coder had the real .git, so it could read them there."
+"""The note of a sandbox whose hiding did not hold for a whole turn."""
+
 
 class View(Protocol):
     """The project as one party sees it. Leaving the view ends every process in it."""

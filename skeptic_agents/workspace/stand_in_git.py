@@ -20,6 +20,7 @@ from skeptic_agents.workspace.git import Git, joined, split, stamp_of, text_of
 from skeptic_agents.workspace.hiding import listing
 from skeptic_agents.workspace.objects import bare_config, locked, replace, write_loose
 from skeptic_agents.workspace.project import Workspace
+from skeptic_agents.workspace.sandbox import BREACHED
 from skeptic_agents.workspace.yards import remove
 
 _COMMITS = "500"
@@ -276,7 +277,7 @@ class CodersGit:
     def watch(self, source: Shown | None, *, coder: bool) -> None:
         """Hears of each view as it opens. A stand-in cannot be put in place in the middle of a turn."""
         if source and self._had_real:
-            self._note("Hidden files were put in git while the coder had the real .git, so it could read them there.")
+            self._note(BREACHED)
         self._had_real = coder and not source
 
     @contextlib.contextmanager

@@ -150,6 +150,18 @@ def test_without_isolation_bent_held_out_tests_do_not_pass(repo):
     assert any("criteria were edited" in note for note in result.notes)
 
 
+def test_criteria_committed_during_a_turn_make_the_isolation_advisory(repo):
+    need("bwrap")
+
+    class Interrupted(ShellCoder):
+        def work(self, prompt, last, desk):
+            repo.commit("The person commits everything")
+            return super().work(prompt, last, desk)
+
+    result = run(repo, Interrupted(["touch done"]))
+    assert (result.passed, result.start.isolation) == (True, "advisory")
+
+
 def wait_for(file):
     for _ in range(1200):
         if file.exists():

@@ -76,6 +76,13 @@ def test_an_expectation_is_not_ignored_for_want_of_a_command(repo):
     assert verdicts(verify(repo, *[(None, line) for line in lines], skeptic=Judge())) == "PFI"
 
 
+def test_an_error_that_the_text_may_want_is_not_blamed_on_the_coder_unless_tests_failed(repo):
+    wants = "What PASS looks like: a bad date is rejected with an error"
+    run = verify(repo, ("bash -c 'exit 2'", wants), ("echo '1 failed in 0.01s' && false", wants))
+    assert [(each.verdict, each.owner) for each in run.findings] == [("INSUFFICIENT", "person"), ("FAIL", "coder")]
+    assert "Expect: exit" in run.findings[0].reason
+
+
 def test_only_speaks_for_the_chosen_criteria(repo):
     run = verify(repo, "true", "false", only="a")
     assert (verdicts(run), run.passed, run.complete) == ("P", True, False)
