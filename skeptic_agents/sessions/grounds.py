@@ -97,7 +97,7 @@ def _with_ids(text: str, gathered: Sequence[Evidence]) -> str:
 
     def by_tag(tag: re.Match[str]) -> str:
         id = matching(tag[1], whole=False)
-        return f"`{tag[1].strip('` ')}` [{id}]" if id else tag[0]
+        return f"`{tag[1].strip('` ')}` " + (f"[{id}]" if id else "(no such call was recorded)")
 
     def by_quote(quote: re.Match[str]) -> str:
         id = matching(quote[1], whole=True)
