@@ -23,8 +23,10 @@ class Journal:
         self._lock = threading.Lock()
         self._whole = False
 
-    def append(self, step: Any) -> None:
-        entry = {"format": FORMAT, "at": round(time.time(), 3), "step": type(step).__name__, "data": asdict(step)}
+    def append(self, step: Any) -> float:
+        """Gives the time that the step is stored with."""
+        at = round(time.time(), 3)
+        entry = {"format": FORMAT, "at": at, "step": type(step).__name__, "data": asdict(step)}
         with self._lock:
             try:
                 with open(os.open(self.path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600), "ab+") as file:
@@ -38,6 +40,7 @@ class Journal:
                 raise Outage(
                     f"{self.path} cannot be written: {error.strerror}. Free some space, or set SKEPTIC_HOME."
                 ) from None
+        return at
 
     def read(self, *kinds: type) -> list[Any]:
         """The steps of these classes, in order."""

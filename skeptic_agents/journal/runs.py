@@ -1,7 +1,6 @@
 """Folds a journal's steps into a Run."""
 
 import threading
-import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -28,9 +27,7 @@ class RunJournal:
         self._file = Journal(folder)
         self._lock = threading.Lock()
         self._evidence: list[Evidence] = []
-        if start:
-            self._file.append(start)
-        steps = [(time.time(), start)] if start else list(self._file.timed(*Step.__args__))
+        steps = [(self._file.append(start), start)] if start else list(self._file.timed(*Step.__args__))
         if not steps or not isinstance(steps[0][1], Start):
             raise UsageError(f"Run {folder.name} ended before it recorded anything. Start a new run.")
         self._at = steps[0][0]
@@ -41,8 +38,8 @@ class RunJournal:
     def append(self, step: Step) -> None:
         with self._lock:
             # A review's evidence is in the journal already, piece by piece.
-            self._file.append(replace(step, evidence=()) if isinstance(step, Review) else step)
-            self._fold(time.time(), step)
+            at = self._file.append(replace(step, evidence=()) if isinstance(step, Review) else step)
+            self._fold(at, step)
 
     def _fold(self, at: float, step: Step) -> None:
         run = self.run

@@ -46,11 +46,12 @@ def test_no_stored_file_or_output_holds_a_secret(repo):
 def test_ui_criteria_pass_only_on_a_video_that_counts(repo, tmp_path):
     repo.write({".gitignore": "out/\n", "out/new.gif": video("gif"), "out/shot.png": still(), "old.mp4": video("mp4")})
     writes = 'cp {} "$SKEPTIC_ARTIFACTS"'.format
+    repo.write({"record.sh": writes("old.mp4")})
     repo.criteria(
         (writes("out/new.gif"), "Kind: ui"),
         (writes("out/shot.png"), "Kind: ui"),
         (writes("out/shot.png"), "Kind: ui", "Screenshot accepted: the page is static"),
-        (writes("old.mp4"), "Kind: ui"),
+        ("bash record.sh", "Kind: ui"),
         ("true", "Kind: ui"),
         ("true", "Kind: ui"),
     )
