@@ -55,6 +55,7 @@ def ratio(name: str, limit: float, ours: Timed, theirs: Timed, rounds: int) -> F
 def project(folder: Path, commands: Sequence[str], files: dict[str, str] | None = None, labels: str = "") -> Repo:
     repo = Repo.create(Path(tempfile.mkdtemp(dir=folder)) / "project")
     repo.write({"README.md": "A project.\n", **(files or {})})
+    repo.git("config", "gc.autoDetach", "false")  # A repack in the background would be timed too.
     repo.commit()
     criteria = (
         f"### Criterion C{n}: Check {n}\nCommand to run: `{each}`\n{labels}\n" for n, each in enumerate(commands)

@@ -10,7 +10,7 @@ def main() -> None:
         from skeptic_agents.hosts.hook import answer
 
         sys.exit(answer(sys.argv[2:]))
-    # A short run is mostly imports, which make many objects and no garbage. Collecting them took a tenth of its time.
+    # Much of a short run is imports, which make many objects and no garbage.
     gc.set_threshold(100_000)
     from skeptic_agents.cli.app import invoke
 

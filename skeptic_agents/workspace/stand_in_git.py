@@ -151,7 +151,7 @@ def _held_once(workspace: Workspace, home: Path, contents: list[bytes]) -> bool:
 def _alike_blobs(workspace: Workspace, contents: list[bytes], since: float) -> Iterator[str]:
     """Loose objects that share most of their lines with a hidden file."""
     drafts = [lines for content in contents if (lines := _long_lines(content))]
-    folders = (each for each in (workspace.repository.common / "objects").glob("??") if each.stat().st_mtime >= since)
+    folders = (each for each in (workspace.repository.common / "objects").glob("??") if _touched_since(each, since))
     for file in (f"{folder}/{name}" for folder in folders for name in listing(folder)) if drafts else ():
         with contextlib.suppress(OSError, zlib.error):
             if os.stat(file).st_ctime < since or not os.path.isfile(file):
@@ -161,6 +161,13 @@ def _alike_blobs(workspace: Workspace, contents: list[bytes], since: float) -> I
             lines = _long_lines(start.partition(b"\0")[2]) if start.startswith(b"blob ") else set()
             if lines and any(2 * len(lines & draft) > len(lines) and 3 * len(lines) > len(draft) for draft in drafts):
                 yield "".join(file.split("/")[-2:])
+
+
+def _touched_since(folder: Path, since: float) -> bool:
+    try:
+        return folder.stat().st_mtime >= since
+    except FileNotFoundError:  # git's own gc runs in the background after a large commit.
+        return False
 
 
 def _long_lines(content: bytes) -> set[bytes]:
