@@ -27,6 +27,8 @@ class Form(pydantic.BaseModel):
     def _tidied(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
+        if list(data) == ["submit"] and isinstance(data["submit"], dict):  # A small model names the tool around it.
+            data = data["submit"]
         return {str(key).replace("-", "_"): value for key, value in data.items() if value is not None}
 
 
