@@ -22,14 +22,12 @@ def audit(
     """
     flags = dict(locals())
     from skeptic_agents import integrity
-    from skeptic_agents.verification.armed import noted_base
-    from skeptic_agents.verification.context import open_project
+    from skeptic_agents.verification.context import base_of, open_project
     from skeptic_agents.verification.waivers import apply_waivers
 
     context = open_project(Path.cwd(), flags)
     workspace, settings = context.workspace, context.settings
-    chosen = workspace.resolve(settings.base) if settings.base else noted_base(context.root)
-    start = workspace.rebased(chosen or workspace.default_base())
+    start = workspace.rebased(base_of(workspace, settings))
     found = integrity.audit(workspace, start, workspace.snapshot(), tests_may_change=_tests_may_change(context))
     findings = apply_waivers(found, settings.accepted)
     if settings.json:

@@ -12,6 +12,7 @@ from skeptic_agents.criteria import load_criteria, read_criteria
 from skeptic_agents.errors import UsageError
 from skeptic_agents.records import Criteria
 from skeptic_agents.settings import Settings, load_settings
+from skeptic_agents.verification.armed import noted_base
 from skeptic_agents.workspace import Workspace, find_root
 
 
@@ -58,6 +59,13 @@ class Context:
     def elsewhere(self, root: Path) -> "Context":
         """The same settings, for work that is in another worktree."""
         return replace(self, root=root, workspace=_workspace(root, self.settings))
+
+
+def base_of(workspace: Workspace, settings: Settings) -> str:
+    """What the work started from: `--base`, else what `start` noted, else the workspace's default."""
+    if settings.base:
+        return workspace.resolve(settings.base)
+    return noted_base(workspace.root) or workspace.default_base()
 
 
 def open_project(cwd: str | Path, flags: Mapping[str, Any]) -> Context:

@@ -17,8 +17,7 @@ from skeptic_agents.progress import Progress
 from skeptic_agents.records import Criteria, End, Run, Start, Stop, Usage
 from skeptic_agents.sessions.protocols import Skeptic
 from skeptic_agents.spend import Meter
-from skeptic_agents.verification.armed import noted_base
-from skeptic_agents.verification.context import Context
+from skeptic_agents.verification.context import Context, base_of
 from skeptic_agents.verification.deciding import one_model
 from skeptic_agents.verification.review import STALE, review
 from skeptic_agents.verification.worktrees import at_worktree
@@ -58,8 +57,7 @@ def plan(
         from skeptic_agents.claims.scrutiny import check_panel
 
         check_panel(settings)
-    base = base or (workspace.resolve(settings.base) if settings.base else "")
-    base = base or (mode == "verify" and noted_base(context.root)) or ""
+    base = base or (base_of(workspace, settings) if settings.base or mode == "verify" else workspace.note_base())
     notes = [str(each) for each in criteria.problems if each.severity == "warning"]
     if any(Path(each).name == _DICTATED for each in criteria.sources):
         notes.append("The coder has seen the criteria: they were dictated in its chat.")
@@ -68,7 +66,7 @@ def plan(
         task or criteria.task or Path(settings.criteria[0]).name,
         time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
         criteria,
-        base or (workspace.default_base() if mode == "verify" else workspace.note_base()),
+        base,
         "advisory",
         {name: value for name, value in asdict(settings).items() if name not in ("accepted", "sources")},
         coder_model,

@@ -9,6 +9,7 @@ from skeptic_agents.progress import Progress
 from skeptic_agents.records import Criteria, Owner, Problem, Verdict
 from skeptic_agents.settings import Settings
 from skeptic_agents.spend import Meter
+from skeptic_agents.verification.context import base_of
 from skeptic_agents.workspace import Workspace, choose_sandbox
 
 
@@ -19,7 +20,7 @@ def try_on_base(
     import tempfile
 
     with Store(workspace.root).lock(), tempfile.TemporaryDirectory(prefix="skeptic-try-") as folder:
-        base = workspace.resolve(settings.base) if settings.base else workspace.default_base()
+        base = base_of(workspace, settings)
         snapshot = workspace.snapshot()
         changes = workspace.changes(base, snapshot.tree)
         files: dict[str, bytes | None] = {each.new_path: None for each in changes if each.new_path}

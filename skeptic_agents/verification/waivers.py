@@ -4,15 +4,12 @@ import hashlib
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING
 
 from skeptic_agents import paths
 from skeptic_agents.errors import UsageError
 from skeptic_agents.journal import Store, load_run, write_atomically
 from skeptic_agents.records import Criterion, IntegrityFinding, Kind, Waiver
-
-if TYPE_CHECKING:
-    from skeptic_agents.verification.context import Context
+from skeptic_agents.verification.context import Context, base_of
 
 
 def apply_waivers(findings: Iterable[IntegrityFinding], waivers: Sequence[Waiver]) -> tuple[IntegrityFinding, ...]:
@@ -28,7 +25,7 @@ def confirmation(criterion: Criterion, work: str, waivers: Sequence[Waiver]) -> 
     return next((each for each in waivers if (each.id, each.tree, each.criterion) == wanted), None)
 
 
-def accept(context: "Context", id: str, reason: str) -> Waiver:
+def accept(context: Context, id: str, reason: str) -> Waiver:
     """Add a waiver to the hidden settings."""
     if not reason.strip():
         raise UsageError("--reason is empty. Say why, since every report will quote it.")
@@ -46,7 +43,7 @@ def accept(context: "Context", id: str, reason: str) -> Waiver:
     return waiver
 
 
-def _waiver(context: "Context", id: str, reason: str) -> Waiver:
+def _waiver(context: Context, id: str, reason: str) -> Waiver:
     today = time.strftime("%Y-%m-%d", time.gmtime())
     runs = [load_run(folder) for folder in Store(context.root).folders()[-5:]]
     if any(finding.id == id for run in runs for finding in run.integrity):
@@ -66,7 +63,7 @@ def _waiver(context: "Context", id: str, reason: str) -> Waiver:
         return Waiver(criterion.id, reason, today, snapshot.work, _wording(criterion))
     from skeptic_agents.integrity import audit
 
-    base = workspace.resolve(context.settings.base) if context.settings.base else workspace.default_base()
+    base = base_of(workspace, context.settings)
     if any(finding.id == id for finding in audit(workspace, workspace.rebased(base), snapshot)):
         return Waiver(id, reason, today)
     raise UsageError(

@@ -87,6 +87,15 @@ def test_the_person_can_waive_a_finding_and_the_report_shows_it(bent):
     assert "Totals are off until launch" in run.report_path.read_text()
 
 
+def test_accept_uses_the_base_that_start_noted(shop):
+    shop.criteria("pytest -q")
+    assert shop.skeptic("start", "--skeptic", "none").status == 0
+    shop.write({"test_prices.py": "import pytest\n" + TEST.format(3).replace("def ", "@pytest.mark.skip\ndef ")})
+    shop.commit()
+    finding = shop.skeptic("audit", "--json").json["integrity"][0]
+    assert shop.skeptic("accept", finding["id"], "--reason", "Parked").status == 0
+
+
 def test_a_manual_criterion_is_confirmed_for_one_tree(repo):
     checks = [(None, "Kind: manual"), "true"]
     repo.write({"specs/skeptic.toml": "# Mine.\njobs = 2\n"})
