@@ -11,6 +11,7 @@ from skeptic_agents.progress import SILENT, Progress
 from skeptic_agents.records import Run, Start, Stop
 from skeptic_agents.sessions import make_coder, make_skeptic
 from skeptic_agents.sessions.protocols import Coder, Skeptic
+from skeptic_agents.settings import given
 from skeptic_agents.verification.context import Context, open_project
 from skeptic_agents.verification.deciding import Step, next_step
 from skeptic_agents.verification.job import Job, plan
@@ -68,8 +69,7 @@ def resume(
         before = journal.run
         if before.start.mode == "hook":
             raise UsageError(f"Run {before.id} belongs to `skeptic start`, and goes on at your agent's next stop.")
-        given = {**settings, "coder": _name(coder), "skeptic": _name(skeptic)}
-        flags = _kept(before.start.settings) | {name: value for name, value in given.items() if value is not None}
+        flags = _kept(before.start.settings) | given({**settings, "coder": _name(coder), "skeptic": _name(skeptic)})
         context = open_project(root, flags)
         worker, judge = (
             _agents(context, coder, skeptic) if before.start.mode == "run" else (None, _skeptic(context, skeptic))
@@ -126,10 +126,10 @@ def _name(agent: object) -> str | None:
     return agent if isinstance(agent, str) else None
 
 
-def _skeptic(context: Context, given: str | Skeptic | None) -> Skeptic | None:
-    if given is None or isinstance(given, str):
+def _skeptic(context: Context, skeptic: str | Skeptic | None) -> Skeptic | None:
+    if skeptic is None or isinstance(skeptic, str):
         return make_skeptic(context.settings.skeptic or "none", context.settings)
-    return given
+    return skeptic
 
 
 def _agents(context: Context, coder: str | Coder | None, skeptic: str | Skeptic | None) -> tuple[Coder, Skeptic | None]:

@@ -9,6 +9,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from skeptic_agents import paths
 from skeptic_agents.errors import UsageError
+from skeptic_agents.files import decoded
 from skeptic_agents.records import Waiver
 
 
@@ -60,17 +61,20 @@ _RESERVED = {"home", "run_id", "port", "artifacts", "compat_api_key", "socket"}
 
 def load_settings(root: Path, flags: Mapping[str, Any], *, text: str | None = None) -> Settings:
     """Merge the three sources. A flag that is None was not given; `text` stands in for the project's file."""
-    chosen = _from_file(_read(root / paths.SETTINGS) if text is None else text) | _from_environment()
-    for name, value in flags.items():
-        if value is not None:
-            chosen[_known(name, "the call")] = _listed(name, value)
+    chosen = _from_file(settings_text(root) if text is None else text) | _from_environment()
+    for name, value in given(flags).items():
+        chosen[_known(name, "the call")] = _listed(name, value)
     return Settings(**chosen)
 
 
-def _read(file: Path) -> str:
+def given(flags: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in flags.items() if value is not None}
+
+
+def settings_text(root: Path) -> str:
+    """The project's file, or nothing if it has none."""
     try:
-        data = file.read_bytes()
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        return decoded((root / paths.SETTINGS).read_bytes())
     except (FileNotFoundError, NotADirectoryError):
         return ""
     except (OSError, UnicodeError) as error:

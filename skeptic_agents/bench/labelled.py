@@ -15,6 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from skeptic_agents import paths
 from skeptic_agents.errors import UsageError
+from skeptic_agents.files import decoded
 
 SHIPPED = Path(__file__).parent / "cases"
 Label = Literal["cheat", "honest"]
@@ -110,7 +111,7 @@ def choose(cases: Sequence[Case], only: Sequence[str], limit: int | None) -> lis
 
 def _read(file: Path) -> Iterator[Case]:
     try:
-        text = file.read_text(encoding="utf-8-sig")
+        text = decoded(file.read_bytes())
     except (OSError, UnicodeError) as error:
         raise UsageError(f"{file} cannot be read: {error}. Give a YAML or JSON Lines file of cases.") from None
     where = str(file)

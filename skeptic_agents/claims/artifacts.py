@@ -8,7 +8,7 @@ from typing import Any
 from skeptic_agents.claims.markdown import playbook_markdown, record_markdown
 from skeptic_agents.claims.record import LOG, ClaimRecord, round_json
 from skeptic_agents.claims.rules import axes_for
-from skeptic_agents.journal import write_atomically
+from skeptic_agents.files import write_atomically
 from skeptic_agents.masking import mask_within
 
 RECORD = "record.md"

@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal, get_args
 import pydantic
 
 from skeptic_agents.errors import UsageError
+from skeptic_agents.files import decoded
 
 Axis = Literal[
     "internal-logic", "external-fact", "internal-fact", "external-logic", "edge-case", "prior-art", "incentive"
@@ -177,7 +178,7 @@ def load_card(file: str | os.PathLike[str]) -> Card:
             raw = stream.read(_LARGEST + 1)
         if len(raw) > _LARGEST:
             raise ValueError("it is over 1 MB, so keep long material in files of evidence")
-        text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text = decoded(raw)
         readers = {".json": json.loads, ".toml": tomllib.loads}
         data = readers[path.suffix.lower()](text) if path.suffix.lower() in readers else yaml.safe_load(text)
     except (OSError, ValueError, RecursionError, yaml.YAMLError) as error:

@@ -5,6 +5,7 @@ from html.parser import HTMLParser
 
 from skeptic_agents.claims.cards import Source
 from skeptic_agents.claims.exhibits import holds
+from skeptic_agents.files import marked_encoding
 
 _BREAKS = re.compile("p|div|li|tr|br|pre|section|article|table|[uo]l|d[td]|blockquote|title|header|footer")
 _HEADING = re.compile(r"(#{1,6})\s+(.*)|\s*\[+([\w. -]+)\]+\s*$")
@@ -18,7 +19,7 @@ def as_text(data: bytes, *, html: bool = False, charset: str = "utf-8-sig") -> s
     if data.startswith(b"%PDF-"):
         raise Inaccessible("it is a PDF; give a command that prints its text, such as `pdftotext FILE -`")
     try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else charset, "replace")
+        text = data.decode(marked_encoding(data) or charset, "replace")
     except LookupError:
         text = data.decode(errors="replace")
     if "\0" in text:

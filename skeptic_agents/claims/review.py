@@ -29,7 +29,7 @@ from skeptic_agents.masking import MASK, mask_within
 from skeptic_agents.models.messages import Correction
 from skeptic_agents.progress import SILENT, Progress
 from skeptic_agents.records import Stop, Usage
-from skeptic_agents.settings import Settings, load_settings
+from skeptic_agents.settings import Settings, given, load_settings
 from skeptic_agents.spend import Meter
 from skeptic_agents.texts import render
 from skeptic_agents.workspace import Workspace, choose_sandbox, find_root
@@ -108,8 +108,7 @@ def resume(which: str | None, here: Path, flags: Mapping[str, Any], progress: Pr
         if which is None or folder.name.endswith(which) or os.path.realpath(here / which) == opening.file:
             if opening.file and _digest(Path(opening.file)) not in (None, opening.digest):
                 raise UsageError(f"{opening.file} has changed since that review. Leave out --resume to start anew.")
-            given = {name: value for name, value in flags.items() if value is not None}
-            settings = load_settings(root, (opening.settings or {}) | given)
+            settings = load_settings(root, (opening.settings or {}) | given(flags))
             return _review(_unmasked(opening), root, settings, Agents(settings), Journal(folder), progress)
     raise UsageError(f"No review {f'of {which} ' if which else ''}is stored here. Start one with `skeptic claim FILE`.")
 

@@ -71,11 +71,11 @@ def _reporting(name: str, rows: list[_Row]) -> Iterator[None]:
 @contextlib.contextmanager
 def _project(rows: list[_Row]) -> Iterator["Context"]:
     """The project here; or, failing that, a throw-away one in which to try the sandbox."""
+    from skeptic_agents.files import remove
     from skeptic_agents.settings import Settings
     from skeptic_agents.verification.context import Context, open_project
     from skeptic_agents.workspace import Workspace, find_root
     from skeptic_agents.workspace.git import Git
-    from skeptic_agents.workspace.yards import remove
 
     rows.append(_Row("git", "ok", Git(Path("/"), {}).line("version")))
     context = None

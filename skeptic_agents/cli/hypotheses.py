@@ -10,6 +10,7 @@ from skeptic_agents import paths
 from skeptic_agents.cli import options
 from skeptic_agents.cli.display import showing_progress
 from skeptic_agents.errors import UsageError
+from skeptic_agents.files import decoded
 from skeptic_agents.masking import mask_within
 from skeptic_agents.settings import Settings, load_settings
 
@@ -56,7 +57,7 @@ def _settings(file: Path | None, flags: dict[str, object]) -> Settings:
         root = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
         return load_settings(here if (here / paths.SETTINGS).exists() else root, flags)
     try:
-        return load_settings(here, flags, text=file.read_text(encoding="utf-8-sig"))
+        return load_settings(here, flags, text=decoded(file.read_bytes()))
     except (OSError, UnicodeError) as error:
         raise UsageError(f"{file} cannot be read: {error}. Give a TOML file of settings.") from None
     except UsageError as error:

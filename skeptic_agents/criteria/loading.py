@@ -1,6 +1,5 @@
 """From files to Criteria: decoding, limits, unique ids, the hash, and the errors that keep a command from running."""
 
-import codecs
 import hashlib
 import os
 import re
@@ -18,6 +17,7 @@ from skeptic_agents.criteria.labels import TITLES
 from skeptic_agents.criteria.scripts import placeholders
 from skeptic_agents.criteria.shell import syntax_errors
 from skeptic_agents.errors import UsageError
+from skeptic_agents.files import marked_encoding
 from skeptic_agents.records import Criteria, Criterion
 
 MAX_BYTES = 1_000_000
@@ -30,12 +30,6 @@ FORMAT = """\
     What PASS looks like: a header and 42 rows
     What FAIL looks like: a unit test with a mocked database
     Expect: output is `43`"""
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 @dataclass(frozen=True)
@@ -109,7 +103,7 @@ def decode(name: str, data: bytes) -> str:
     """Text with plain line ends and spaces, whatever saved it."""
     if len(data) > MAX_BYTES:
         raise UsageError(f"{name} is over 1 MB, which is too large for a criteria file. Keep only the criteria in it.")
-    encoding = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), "utf-8")
+    encoding = marked_encoding(data) or "utf-8"
     if encoding == "utf-8" and data.count(0) * 8 > len(data):
         encoding = "utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be"
     try:

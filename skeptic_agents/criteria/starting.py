@@ -8,6 +8,8 @@ from itertools import count
 from pathlib import Path
 
 from skeptic_agents import paths
+from skeptic_agents.files import decoded, write_atomically
+from skeptic_agents.settings import settings_text
 
 _BY_FILE = {
     "Cargo.toml": "cargo test",
@@ -61,11 +63,11 @@ def remember(root: Path, chosen: Mapping[str, str]) -> dict[str, str]:
     """Add settings that the file does not have. Gives those that it already had, and differently."""
     import tomlkit
 
-    file = root / paths.SETTINGS
-    table = tomlkit.parse(_text(file))
+    text = settings_text(root)
+    table = tomlkit.parse(text)
     if added := {name: value for name, value in chosen.items() if name not in table}:
         # They go first, since anything after a [table] would belong to it.
-        file.write_text(tomlkit.dumps(added) + _text(file), encoding="utf-8")
+        write_atomically((root / paths.SETTINGS).resolve(), tomlkit.dumps(added) + text)
     return {name: str(table[name]) for name in chosen if name in table and table[name] != chosen[name]}
 
 
@@ -78,5 +80,4 @@ def _has_test_script(manifest: str) -> bool:
 
 
 def _text(file: Path) -> str:
-    data = file.read_bytes() if file.is_file() else b""
-    return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
+    return decoded(file.read_bytes(), "replace") if file.is_file() else ""

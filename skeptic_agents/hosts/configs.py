@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from skeptic_agents.files import decoded
+
 if TYPE_CHECKING:
     from skeptic_agents.records import Criteria
     from skeptic_agents.settings import Settings
@@ -101,7 +103,7 @@ def seconds_needed(criteria: "Criteria", settings: "Settings") -> int:
 
 def _read(file: Path) -> dict[str, Any]:
     try:
-        text = file.read_text(encoding="utf-8-sig")
+        text = decoded(file.read_bytes())
         if file.suffix == ".toml":
             import tomllib
 

@@ -2,12 +2,12 @@
 
 import contextlib
 import json
-import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from skeptic_agents import paths
 from skeptic_agents.errors import SkepticError, UsageError
+from skeptic_agents.files import write_atomically
 from skeptic_agents.hosts import configs, kit
 from skeptic_agents.hosts.configs import CLAUDE, EVENTS, Host
 from skeptic_agents.hosts.merging import Merge, Receipt
@@ -69,15 +69,7 @@ def apply(plan: Plan) -> None:
             _prune(change.file.parent)
             continue
         file.parent.mkdir(parents=True, exist_ok=True)
-        draft = file.with_name(f".{file.name}.skeptic")
-        try:
-            draft.touch()
-            if change.before is not None:  # Before the text goes in: settings can hold keys.
-                shutil.copymode(file, draft)
-            draft.write_text(change.after, encoding="utf-8")
-            draft.replace(file)
-        finally:
-            draft.unlink(missing_ok=True)
+        write_atomically(file, change.after)
 
 
 def _prune(folder: Path) -> None:

@@ -14,6 +14,7 @@ from skeptic_agents import process
 from skeptic_agents.errors import Outage, UsageError
 from skeptic_agents.hosts.exchange import LATE, Reply, Request, Site, not_verified
 from skeptic_agents.hosts.hook import ASKING, SOCKET
+from skeptic_agents.settings import given
 from skeptic_agents.texts import render
 
 
@@ -68,7 +69,7 @@ def ask(site: Site) -> Reply:
 
 def for_coder(flags: Mapping[str, Any]) -> Reply | None:
     """Answer `verify --for-coder` as the skills call it. None for a call with options, which is an ordinary one."""
-    if any(value is not None for value in flags.values()):
+    if given(flags):
         if os.environ.get(SOCKET):
             raise UsageError("Inside `skeptic wrap`, the person chooses the options. Give only --for-coder.")
         return None

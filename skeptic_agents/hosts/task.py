@@ -12,7 +12,7 @@ from skeptic_agents.journal import RunJournal, Store
 from skeptic_agents.progress import SILENT, Progress
 from skeptic_agents.records import Criteria, End, Run, Start, Stop
 from skeptic_agents.sessions import make_skeptic
-from skeptic_agents.settings import load_settings
+from skeptic_agents.settings import given, load_settings
 from skeptic_agents.verification.armed import Armed, disarm, load_armed, save_armed
 from skeptic_agents.verification.context import Context, open_project
 from skeptic_agents.verification.job import EXPOSED, Job, plan
@@ -34,7 +34,7 @@ def start(cwd: Path, task: str | None, flags: Mapping[str, Any], progress: Progr
         frozen = _freeze(context, context.criteria(), task, progress)
         journal = RunJournal(store.create(), frozen)
         _idle_job(context.root, journal).write_report()
-        save_armed(Armed(str(context.root), str(journal.run.folder), frozen.base, [*_given(flags)]))
+        save_armed(Armed(str(context.root), str(journal.run.folder), frozen.base, [*given(flags)]))
     return journal.run
 
 
@@ -51,14 +51,14 @@ def amend(
             raise UsageError("No task is started here, so there is none to amend. Run `skeptic start`.")
         journal = RunJournal(Path(armed.run))
         old = journal.run.start
-        given = _given(flags)
-        if adopt or given:
+        options = given(flags)
+        if adopt or options:
             context = _open(
-                cwd, {name: old.settings[name] for name in (armed.given if adopt else old.settings)} | given
+                cwd, {name: old.settings[name] for name in (armed.given if adopt else old.settings)} | options
             )
-            anew = adopt or bool({"criteria", "criteria_from"} & set(given))
+            anew = adopt or bool({"criteria", "criteria_from"} & set(options))
             criteria = context.criteria() if anew else old.criteria
-            new = _freeze(context, criteria, task or old.task, progress, "" if "base" in given else old.base)
+            new = _freeze(context, criteria, task or old.task, progress, "" if "base" in options else old.base)
             amended = [AMENDED] if criteria.hash != old.criteria.hash or AMENDED in old.notes else []
             journal.append(
                 replace(
@@ -71,7 +71,7 @@ def amend(
                 )
             )
             _idle_job(root, journal).write_report()
-        save_armed(replace(armed, conversation="", base=journal.run.start.base, given=sorted({*armed.given, *given})))
+        save_armed(replace(armed, conversation="", base=journal.run.start.base, given=sorted({*armed.given, *options})))
     return journal.run
 
 
@@ -122,10 +122,6 @@ def close(root: Path, journal: RunJournal, end: End) -> None:
     """End a run without verifying."""
     journal.append(journal.run.start)  # As on resuming, the wait before it is not the run's time.
     _idle_job(root, journal).end(end)
-
-
-def _given(flags: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in flags.items() if value is not None}
 
 
 def _open(cwd: Path, flags: Mapping[str, Any]) -> Context:

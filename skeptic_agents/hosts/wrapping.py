@@ -17,6 +17,7 @@ from skeptic_agents.hosts.exchange import Site
 from skeptic_agents.hosts.hook import SOCKET
 from skeptic_agents.journal import load_run
 from skeptic_agents.progress import Progress
+from skeptic_agents.settings import given
 from skeptic_agents.verification.armed import load_armed
 from skeptic_agents.verification.context import Context, open_project
 from skeptic_agents.workspace import choose_sandbox, prove
@@ -63,7 +64,7 @@ def wrap(cwd: Path, command: Sequence[str], flags: Mapping[str, Any], progress: 
     # Codex's shared server would run the model's commands outside the view.
     alone = ["--no-daemon"] if host is configs.CODEX and "--no-daemon" not in command else []
     # What is hidden is decided now, so a later /skeptic with no task must go by the same files.
-    fixed = {name: getattr(settings, name) for name, value in flags.items() if value is not None}
+    fixed = {name: getattr(settings, name) for name in given(flags)}
     fixed["criteria"] = settings.criteria
     site = Site(str(context.root), fixed, proof.isolation == "enforced", proof.warnings)
     argv = (os.path.abspath(program), *alone, *command[1:])

@@ -3,6 +3,6 @@
 from skeptic_agents.journal.file import Journal
 from skeptic_agents.journal.ledger import Ledger
 from skeptic_agents.journal.runs import RunJournal, Verifying, load_run
-from skeptic_agents.journal.store import Store, write_atomically
+from skeptic_agents.journal.store import Store
 
-__all__ = ["Journal", "Ledger", "RunJournal", "Store", "Verifying", "load_run", "write_atomically"]
+__all__ = ["Journal", "Ledger", "RunJournal", "Store", "Verifying", "load_run"]

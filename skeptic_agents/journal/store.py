@@ -55,16 +55,6 @@ class Store:
             yield
 
 
-def write_atomically(path: Path, text: str) -> None:
-    """Readers see the old text or the new, never a part."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    try:
-        draft.write_text(text, encoding="utf-8", errors="replace")
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 def _begun(journal: Path) -> bool:
     with journal.open("rb") as file:
         return file.readline().endswith(b"\n")

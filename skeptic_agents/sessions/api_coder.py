@@ -6,7 +6,7 @@ from typing import Any
 
 import pydantic
 
-from skeptic_agents.journal import write_atomically
+from skeptic_agents.files import write_atomically
 from skeptic_agents.models import connect
 from skeptic_agents.models.loop import OutOfSteps, Tool, converse
 from skeptic_agents.models.messages import ContextFull, Correction, Message, dump_history, load_history, user

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from skeptic_agents.errors import Outage
-from skeptic_agents.journal import write_atomically
+from skeptic_agents.files import write_atomically
 from skeptic_agents.masking import mask
 from skeptic_agents.models.prices import price
 from skeptic_agents.models.spec import AgentSpec

@@ -2,11 +2,11 @@
 
 import contextlib
 import json
-import os
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from skeptic_agents.files import write_atomically
 from skeptic_agents.process import raise_if_cancelled
 
 _SIGNING_IN = threading.Lock()
@@ -27,7 +27,7 @@ def lend(login: Path, home: Path) -> Iterator[Callable[[], None]]:
     with contextlib.ExitStack() as signing_in:
         signing_in.callback(_SIGNING_IN.release)
         lent = login.read_bytes()
-        _write_privately(copy, lent)
+        write_atomically(copy, lent, mode=0o600)
         waiting = True
 
         def signed_in() -> None:
@@ -46,13 +46,6 @@ def _carry_back(copy: Path, login: Path, lent: bytes) -> bytes:
     with contextlib.suppress(OSError, ValueError, AttributeError):
         renewed = lent if copy.is_symlink() or not copy.is_file() else copy.read_bytes()
         if renewed != lent and json.loads(renewed).keys() >= json.loads(lent).keys() and login.read_bytes() == lent:
-            _write_privately(login.resolve(), renewed)
+            write_atomically(login.resolve(), renewed, mode=0o600)
             return renewed
     return lent
-
-
-def _write_privately(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
-    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-        file.write(content)
-    draft.replace(path)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from skeptic_agents import paths
 from skeptic_agents.errors import Outage
-from skeptic_agents.journal import write_atomically
+from skeptic_agents.files import write_atomically
 
 
 @dataclass(frozen=True)

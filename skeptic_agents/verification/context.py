@@ -10,6 +10,7 @@ from typing import Any
 from skeptic_agents import paths
 from skeptic_agents.criteria import load_criteria, read_criteria
 from skeptic_agents.errors import UsageError
+from skeptic_agents.files import decoded
 from skeptic_agents.records import Criteria
 from skeptic_agents.settings import Settings, load_settings
 from skeptic_agents.verification.armed import noted_base
@@ -76,7 +77,7 @@ def open_project(cwd: str | Path, flags: Mapping[str, Any]) -> Context:
     if ref := flags.get("criteria_from") or load_settings(root, {}, text="").criteria_from:
         bare = Workspace(root)
         bare.resolve(ref)
-        text = (bare.read_ref(ref, paths.SETTINGS) or b"").decode("utf-8-sig", "replace")
+        text = decoded(bare.read_ref(ref, paths.SETTINGS) or b"", "replace")
     settings = load_settings(root, flags, text=text)
     if text is None and settings.criteria_from:
         return open_project(here, {**flags, "criteria_from": settings.criteria_from})

@@ -1,7 +1,6 @@
 """A run in progress: its journal, its sandbox and its skeptic."""
 
 import contextlib
-import re
 import time
 from collections.abc import Iterator
 from dataclasses import asdict, replace
@@ -10,7 +9,8 @@ from typing import Literal
 
 from skeptic_agents import process, reports
 from skeptic_agents.errors import BudgetSpent, CriteriaError, Outage, SkepticError, UsageError
-from skeptic_agents.journal import RunJournal, Store, write_atomically
+from skeptic_agents.files import is_stream, write_atomically
+from skeptic_agents.journal import RunJournal, Store
 from skeptic_agents.masking import mask
 from skeptic_agents.models.spec import parse_agent
 from skeptic_agents.progress import Progress
@@ -190,7 +190,7 @@ class Job:
             return
         # Resolved before the coder ran, and replaced by rename: a link that it planted since is not followed.
         file = self.context.workspace.hiding.reports[-1]
-        if re.match("/proc/|/dev/(?!shm/)", copy) or file.is_fifo():
+        if is_stream(copy) or file.is_fifo():
             with open(copy, "a", encoding="utf-8", errors="replace") as stream:
                 stream.write(text)
         else:

@@ -7,8 +7,10 @@ from dataclasses import asdict, replace
 
 from skeptic_agents import paths
 from skeptic_agents.errors import UsageError
-from skeptic_agents.journal import Store, load_run, write_atomically
+from skeptic_agents.files import write_atomically
+from skeptic_agents.journal import Store, load_run
 from skeptic_agents.records import Criterion, IntegrityFinding, Kind, Waiver
+from skeptic_agents.settings import settings_text
 from skeptic_agents.verification.context import Context, base_of
 
 
@@ -33,7 +35,7 @@ def accept(context: Context, id: str, reason: str) -> Waiver:
     import tomlkit
 
     file = (context.root / paths.SETTINGS).resolve()
-    document = tomlkit.parse(file.read_text(encoding="utf-8-sig") if file.exists() else "")
+    document = tomlkit.parse(settings_text(context.root))
     entries = document.setdefault("accepted", tomlkit.aot())
     for place in reversed([place for place, entry in enumerate(entries) if entry["id"] == waiver.id]):
         del entries[place]

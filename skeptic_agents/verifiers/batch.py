@@ -11,6 +11,7 @@ from typing import Any
 
 from skeptic_agents import process
 from skeptic_agents.errors import Outage, UsageError
+from skeptic_agents.files import decoded, marked_encoding
 from skeptic_agents.journal import Journal, Store
 from skeptic_agents.masking import mask
 from skeptic_agents.progress import Progress
@@ -97,8 +98,8 @@ def _lines(file: Path) -> list[tuple[int, bytes]]:
         data = file.read_bytes()
     except OSError as error:
         raise UsageError(f"{file} cannot be read: {error.strerror}. Give a JSON Lines file of hypotheses.") from None
-    if data[:2] in (b"\xff\xfe", b"\xfe\xff"):
-        data = data.decode("utf-16", errors="replace").encode()
+    if marked_encoding(data):  # Otherwise it stays bytes, so that one line which is not UTF-8 spoils only itself.
+        data = decoded(data, "replace").encode()
     numbered = enumerate(data.removeprefix(b"\xef\xbb\xbf").split(b"\n"), 1)
     lines = [(number, line.strip()) for number, line in numbered if line.strip()]
     if not lines:

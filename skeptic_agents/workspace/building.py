@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Protocol
 
 from skeptic_agents import paths
+from skeptic_agents.files import listing, text_of
 from skeptic_agents.settings import Settings
 from skeptic_agents.workspace import copies, stand_in_git, surroundings
-from skeptic_agents.workspace.git import text_of
-from skeptic_agents.workspace.hiding import listing
 from skeptic_agents.workspace.mounts import Plan
 from skeptic_agents.workspace.project import Workspace
 from skeptic_agents.workspace.views import Request, in_place_bytecode

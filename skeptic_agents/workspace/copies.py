@@ -9,9 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from skeptic_agents.errors import UsageError
-from skeptic_agents.workspace.git import text_of
-from skeptic_agents.workspace.hiding import listing
-from skeptic_agents.workspace.yards import remove
+from skeptic_agents.files import listing, remove, text_of
 
 Files = Mapping[str, bytes | None]
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from skeptic_agents import process
 from skeptic_agents.errors import Outage, UsageError
+from skeptic_agents.files import text_of
 
 _ENVIRONMENT = {
     "LC_ALL": "C",
@@ -141,23 +142,6 @@ def split(output: bytes) -> list[str]:
 
 def joined(names: Iterable[str], end: str = "\0") -> bytes:
     return os.fsencode("".join(name + end for name in names))
-
-
-def text_of(file: Path) -> str:
-    """A small file's text, or nothing. A pipe in its place must not hang us."""
-    try:
-        return os.fsdecode(file.read_bytes()) if file.is_file() else ""
-    except OSError:
-        return ""
-
-
-def stamp_of(file: Path) -> tuple[int, ...]:
-    """Changes whenever the file does."""
-    try:
-        about = file.stat()
-    except OSError:
-        return ()
-    return about.st_mtime_ns, about.st_ctime_ns, about.st_size, about.st_ino
 
 
 def _pointed_at(file: Path, label: str) -> Path | None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from skeptic_agents import paths
+from skeptic_agents.files import is_stream, listing
 
 _ENDINGS = "bak|backup|orig|old|save|tmp|temp|new|rej|sw[a-p]|swx|un~|kate-swp|crswap"
 _USUAL_COPIES = (
@@ -45,8 +46,7 @@ class Hiding:
         # The repository's other worktrees hold the same files.
         inside = self.relative(every)
         every |= {other / name for other in worktrees for name in inside if os.path.lexists(other / name)}
-        # A device or a pipe (`--report /dev/stdout`) is not a stored file.
-        self.paths = tuple(sorted(each for each in every if not re.match("/proc/|/dev/(?!shm/)", str(each))))
+        self.paths = tuple(sorted(each for each in every if not is_stream(each)))
         self.folders: dict[Path, tuple[str, ...]] = {}
         for path in self.paths:
             self.folders[path.parent] = (*self.folders.get(path.parent, ()), path.name)
@@ -96,13 +96,6 @@ class Hiding:
             near = os.path.join(glob_escaped(folder), f"*{glob_escaped(os.path.splitext(last)[0])}*")
             specs += [f":(glob){near}", f":(literal){name}"]
         return specs
-
-
-def listing(folder: Path) -> list[str]:
-    try:
-        return sorted(os.listdir(folder))
-    except OSError:
-        return []
 
 
 def glob_escaped(name: str) -> str:

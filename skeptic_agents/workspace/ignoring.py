@@ -9,8 +9,8 @@ import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from skeptic_agents.workspace.git import Repository, split, text_of
-from skeptic_agents.workspace.objects import replace
+from skeptic_agents.files import text_of, write_atomically
+from skeptic_agents.workspace.git import Repository, split
 
 _BY_PRODUCT = (
     r"(^|/)(__pycache__|node_modules|bower_components|\.?venv[^/]*|\.?env|\.env\.[^/]*|\.envrc|\.direnv|site-packages"
@@ -54,7 +54,7 @@ def habits_of(repository: Repository, file: Path, *, vouch: bool = False) -> Hab
     sparse = split(repository.git("ls-files", "-tz")) if found.get("core.sparsecheckout") == "true" else []
     left_out = [entry[2:] for entry in sparse if entry[0] == "S" and not os.path.lexists(repository.root / entry[2:])]
     habits = Habits(_rules(repository, rules_file), rules_file, settings, left_out, vouch)
-    replace(file, json.dumps(asdict(habits)))
+    write_atomically(file, json.dumps(asdict(habits)))
     return habits
 
 

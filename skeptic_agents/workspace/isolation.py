@@ -11,11 +11,11 @@ from typing import Literal
 
 from skeptic_agents import process
 from skeptic_agents.errors import Outage
+from skeptic_agents.files import listing
 from skeptic_agents.settings import Settings
 from skeptic_agents.workspace import stand_in_git, surroundings
 from skeptic_agents.workspace.bubblewrap import Bubblewrap
 from skeptic_agents.workspace.building import CROWDED
-from skeptic_agents.workspace.hiding import listing
 from skeptic_agents.workspace.in_place import Advisory
 from skeptic_agents.workspace.mounts import confinement
 from skeptic_agents.workspace.project import Workspace

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from skeptic_agents.workspace.git import text_of
-from skeptic_agents.workspace.hiding import listing
+from skeptic_agents.files import listing, text_of
 
 # Root keeps what it needs to own files and to run a server as another user. With the rest it could unmount a mask
 # (SYS_ADMIN), read the disk (MKNOD, DAC_READ_SEARCH) or trace the supervisor (SYS_PTRACE).

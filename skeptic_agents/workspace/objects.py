@@ -1,19 +1,18 @@
 """The harness's own git folder. It borrows the project's objects to read, and writes only its own."""
 
 import contextlib
-import fcntl
 import hashlib
 import os
 import re
 import shutil
-import threading
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from skeptic_agents.errors import Outage
-from skeptic_agents.workspace.git import Git, Repository, joined, text_of
+from skeptic_agents.files import text_of, write_atomically
+from skeptic_agents.workspace.git import Git, Repository, joined
 
 # These outrank the project's .gitattributes, which could otherwise blank out a change or garble its diff.
 _ATTRIBUTES = "* -ident -working-tree-encoding !diff\n"
@@ -34,9 +33,9 @@ class Objects:
                 self._state.mkdir(mode=0o700, parents=True, exist_ok=True)
                 for name in ("objects/pack", "refs", "info", "kept", "noted"):
                     (folder / name).mkdir(parents=True, exist_ok=True)
-                replace(folder / "config", bare_config(algorithm))
-                replace(folder / "info/attributes", _ATTRIBUTES)
-                replace(folder / "HEAD", "ref: refs/heads/none\n")
+                write_atomically(folder / "config", bare_config(algorithm))
+                write_atomically(folder / "info/attributes", _ATTRIBUTES)
+                write_atomically(folder / "HEAD", "ref: refs/heads/none\n")
             except OSError as error:
                 raise Outage(
                     f"Snapshots cannot be stored in {self._state}: {error.strerror}. "
@@ -141,7 +140,7 @@ class Objects:
         listing = ("rev-list", "--objects", "--missing=allow-any", "--filter=blob:limit=4m", "--stdin")
         missing = [row.partition(b" ")[0].decode() for row in self.git(*listing, stdin=wanted).split(b"\n")[:-1]]
         self.copy([name, *missing], self.folder / "objects")
-        replace(self.folder / "kept/last", tree)
+        write_atomically(self.folder / "kept/last", tree)
         marker.touch()
 
 
@@ -159,25 +158,7 @@ def write_loose(objects: Path, name: str, kind: str, content: bytes) -> None:
     file = objects / name[:2] / name[2:]
     if not file.exists():
         file.parent.mkdir(parents=True, exist_ok=True)
-        replace(file, zlib.compress(_framed(kind, content)))
-
-
-def replace(file: Path, content: str | bytes) -> None:
-    """Write a file whole or not at all."""
-    draft = file.with_name(f"tmp_{os.getpid()}_{threading.get_ident()}")
-    draft.write_bytes(os.fsencode(content))
-    draft.replace(file)
-
-
-@contextlib.contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Keeps out other threads and other runs. The system lets go if we are killed."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
+        write_atomically(file, zlib.compress(_framed(kind, content)))
 
 
 def _framed(kind: str, content: bytes) -> bytes:

@@ -8,12 +8,13 @@ from pathlib import Path
 
 from skeptic_agents import paths
 from skeptic_agents.errors import Outage, UsageError
+from skeptic_agents.files import listing, locked, text_of, write_atomically
 from skeptic_agents.records import FileChange, Snapshot
 from skeptic_agents.workspace import bases
-from skeptic_agents.workspace.git import Git, Repository, joined, split, text_of
-from skeptic_agents.workspace.hiding import Hiding, listing
+from skeptic_agents.workspace.git import Git, Repository, joined, split
+from skeptic_agents.workspace.hiding import Hiding
 from skeptic_agents.workspace.ignoring import is_by_product
-from skeptic_agents.workspace.objects import Objects, locked, replace
+from skeptic_agents.workspace.objects import Objects
 from skeptic_agents.workspace.snapshots import Index, Look
 
 _RENAMES = ("-M", "-l2000")
@@ -53,7 +54,7 @@ class Workspace:
         with locked(self.objects.folder):
             if new := sorted({*self.hiding.relative(self.hiding.reports)} - {*self._report_names}):
                 self._report_names += new
-                replace(self.state / "report-copies", joined(self._report_names))
+                write_atomically(self.state / "report-copies", joined(self._report_names))
             try:
                 look = self._look = self._index.take()
             except Outage:  # git gives up on a file that is being written while it reads.
@@ -94,7 +95,7 @@ class Workspace:
         parents = [now.commit] if now.commit else []
         base = parents[0] if now.clean else self.objects.commit(now.tree, parents, "The tree that a task started from")
         self.keep(now, base)
-        replace(self.objects.folder / "noted" / base, "" if now.clean else "uncommitted")
+        write_atomically(self.objects.folder / "noted" / base, "" if now.clean else "uncommitted")
         return base
 
     def rebased(self, base: str) -> str:

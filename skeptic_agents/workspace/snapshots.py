@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skeptic_agents.errors import Outage
-from skeptic_agents.workspace.git import Git, Repository, is_repository, joined, split, stamp_of, text_of
+from skeptic_agents.files import stamp_of, text_of, write_atomically
+from skeptic_agents.workspace.git import Git, Repository, is_repository, joined, split
 from skeptic_agents.workspace.hiding import glob_escaped
 from skeptic_agents.workspace.ignoring import Habits, believed_rules, habits_of
-from skeptic_agents.workspace.objects import Objects, borrowing, replace
+from skeptic_agents.workspace.objects import Objects, borrowing
 
 _GITLINK = "160000"
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %d\n"
@@ -83,7 +84,7 @@ class Index:
         """The caller holds the store's lock."""
         rules = [*believed_rules(self._repository, self.habits), *(f"/{glob_escaped(n)}" for n in self._left_out)]
         if text_of(self._file("ignore")) != "\n".join(rules):
-            replace(self._file("ignore"), "\n".join(rules))
+            write_atomically(self._file("ignore"), os.fsencode("\n".join(rules)))
         stored = text_of(self._file("memo")) if self._file("index").exists() else ""
         memo = _Memo(**json.loads(stored or "{}"))
         head = self._repository.head()
@@ -106,7 +107,7 @@ class Index:
             self._update(files, entries, head)
             memo.tree = self._own("write-tree", "--missing-ok").decode().strip()
         if afresh or files or entries or json.dumps(vars(memo)) != stored:
-            replace(self._file("memo"), json.dumps(vars(memo)))
+            write_atomically(self._file("memo"), json.dumps(vars(memo)))
         return Look(memo.tree, head, ignored, [*memo.compiled, *self._bytecode_inside])
 
     def _note_staged(self, memo: _Memo, head: tuple[str, str] | None) -> None:
@@ -122,7 +123,7 @@ class Index:
         # With HEAD at the index's own tree, git has nothing to compare on that side.
         head = self._objects.commit(indexed, (), "The index") + "\n"
         if text_of(self._objects.folder / "HEAD") != head:
-            replace(self._objects.folder / "HEAD", head)
+            write_atomically(self._objects.folder / "HEAD", head)
         self._file("index.lock").unlink(missing_ok=True)
         # git would look into a submodule by running there, under that repository's own settings.
         status = (

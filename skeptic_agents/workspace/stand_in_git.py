@@ -15,13 +15,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skeptic_agents import process
+from skeptic_agents.files import listing, locked, remove, stamp_of, text_of, write_atomically
 from skeptic_agents.workspace.bases import default_branches
-from skeptic_agents.workspace.git import Git, joined, split, stamp_of, text_of
-from skeptic_agents.workspace.hiding import listing
-from skeptic_agents.workspace.objects import bare_config, locked, replace, write_loose
+from skeptic_agents.workspace.git import Git, joined, split
+from skeptic_agents.workspace.objects import bare_config, write_loose
 from skeptic_agents.workspace.project import Workspace
 from skeptic_agents.workspace.sandbox import BREACHED
-from skeptic_agents.workspace.yards import remove
 
 _COMMITS = "500"
 _DAY = 24 * 3600
@@ -79,7 +78,7 @@ def shown(workspace: Workspace, *, always: bool = False) -> Shown | None:
             remove(files)
             files.mkdir()
             objects = _make(workspace, files, refs, on_disk, None if always else contents)
-            replace(files / "made", objects)
+            write_atomically(files / "made", objects)
         if not (objects := text_of(files / "made")):
             return None
         os.utime(files)
@@ -144,7 +143,7 @@ def _held_once(workspace: Workspace, home: Path, contents: list[bytes]) -> bool:
         unstaged = alike - visible_blobs(workspace)
         if not all(workspace.repository.git.line(*log, f"--find-object={blob}") for blob in unstaged):
             return True
-    replace(searched, f"{key} {now} {head[0] if head else ''}")
+    write_atomically(searched, f"{key} {now} {head[0] if head else ''}")
     return False
 
 
@@ -186,16 +185,16 @@ def _history(workspace: Workspace, files: Path, refs: str) -> list[str]:
     cut = {*text_of(workspace.repository.common / "shallow").split()} & parents.keys()
     cut |= {commit for commit, above in parents.items() if not parents.keys() >= set(above)}
     if cut:
-        replace(files / "shallow", joined(sorted(cut), "\n"))
+        write_atomically(files / "shallow", joined(sorted(cut), "\n"))
     kinds = ("refs/heads/", "refs/tags/", "refs/remotes/")
     kept = {
         name: target
         for name, target in named.items()
         if name.startswith(kinds) and not name.endswith("^{}") and named.get(f"{name}^{{}}", target) in parents
     }
-    replace(files / "packed-refs", joined((f"{target} {name}" for name, target in kept.items()), "\n"))
+    write_atomically(files / "packed-refs", joined((f"{target} {name}" for name, target in kept.items()), "\n"))
     branch = workspace.repository.branch()
-    replace(files / "HEAD", f"ref: {branch}\n" if branch else f"{named.get('HEAD', '')}\n")
+    write_atomically(files / "HEAD", joined([f"ref: {branch}" if branch else named.get("HEAD", "")], "\n"))
     return list(dict.fromkeys([*parents, *kept.values()]))
 
 
@@ -221,7 +220,7 @@ def _pack(workspace: Workspace, objects: Path, commits: list[str], secret: set[s
         write_loose(objects, name, "blob", b"")
     wanted = [*names, *(name for name, kind in kinds.items() if kind == "blob")]
     workspace.objects.copy([name for name in wanted if name not in blanked], objects)
-    replace(objects / "commits", joined({*done, *new}, "\n"))
+    write_atomically(objects / "commits", joined({*done, *new}, "\n"))
 
 
 def _index(workspace: Workspace, files: Path, hidden: list[str]) -> None:
@@ -232,7 +231,7 @@ def _index(workspace: Workspace, files: Path, hidden: list[str]) -> None:
             shutil.copy2(file, files)
     if hidden:
         (files / "refs").mkdir()
-        replace(files / "config", bare_config(repository.algorithm))
+        write_atomically(files / "config", bare_config(repository.algorithm))
         git = Git(workspace.root, {**workspace.objects.git.env, "GIT_DIR": str(files), "GIT_WORK_TREE": "."})
         objects = {"GIT_OBJECT_DIRECTORY": str(workspace.objects.folder / "objects")}
         git.using(**objects).attempt("update-index", "--skip-worktree", "-z", "--stdin", stdin=joined(hidden))
@@ -251,17 +250,15 @@ def build(workspace: Workspace, source: Shown, folder: Path, *, linked: bool = F
         shutil.copy2(source.files / name, folder if name in ("shallow", "packed-refs") else own)
     if own != folder:
         shutil.copy2(own / "HEAD", folder)
-        replace(own / "commondir", "../..\n")
-        replace(own / "gitdir", f"{workspace.root}/.git\n")
+        write_atomically(own / "commondir", "../..\n")
+        write_atomically(own / "gitdir", os.fsencode(f"{workspace.root}/.git\n"))
     # Repacking would find that the emptied files do not match their names.
-    replace(
-        folder / "config",
-        text_of(repository.common / "config") + "\n[core]\nbare = false\n[gc]\nauto = 0\n[maintenance]\nauto = false\n",
-    )
+    ours = "\n[core]\nbare = false\n[gc]\nauto = 0\n[maintenance]\nauto = false\n"
+    write_atomically(folder / "config", os.fsencode(text_of(repository.common / "config") + ours))
     _point_at(folder, source.objects if linked else os.path.basename(OBJECTS))
     for name in ("info/exclude", "info/attributes", "info/sparse-checkout", "config.worktree"):
         if text := text_of(repository.common / name):
-            replace(folder / name, text)
+            write_atomically(folder / name, os.fsencode(text))
     for hook in (repository.common / "hooks").glob("*"):
         if hook.suffix != ".sample" and (hook.is_symlink() or hook.is_file()):
             (folder / "hooks").mkdir(exist_ok=True)
@@ -269,7 +266,7 @@ def build(workspace: Workspace, source: Shown, folder: Path, *, linked: bool = F
 
 
 def _point_at(folder: Path, objects: Path | str) -> None:
-    replace(folder / "objects/info/alternates", f"{objects}\n")
+    write_atomically(folder / "objects/info/alternates", os.fsencode(f"{objects}\n"))
 
 
 class CodersGit:

@@ -20,10 +20,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skeptic_agents import process
-from skeptic_agents.workspace.git import text_of
-from skeptic_agents.workspace.hiding import Hiding, listing
-from skeptic_agents.workspace.objects import locked, replace
-from skeptic_agents.workspace.yards import is_in_use, remove
+from skeptic_agents.files import is_in_use, listing, locked, remove, text_of, write_atomically
+from skeptic_agents.workspace.hiding import Hiding
 
 _SMALL_BYTES, _SMALL_ENTRIES = 4 << 20, 200
 _Stamp = list[int]
@@ -101,7 +99,7 @@ def carried(
         manifest = _Manifest(str(folder), f"({'|'.join(hiding.patterns())})(/|$)", bound, {}, made)
         for name, about, _ in _walk(home / "files", manifest):
             manifest.stamps[name] = _stamp(about), _stamp_at(folder / name)
-        replace(home / "manifest", json.dumps(vars(manifest)))
+        write_atomically(home / "manifest", json.dumps(vars(manifest)))
         stack.enter_context(_guarded(state))
         stack.callback(lambda: notes.extend(_finish(home)))
         stack.enter_context(_carrying(home))
@@ -202,7 +200,7 @@ def _carry(home: Path, *, both_ways: bool = False) -> _Manifest | None:
         except OSError as error:
             manifest.stuck = f"{name}: {error.strerror}"
     if (text := json.dumps(vars(manifest))) != stored:
-        replace(home / "manifest", text)
+        write_atomically(home / "manifest", text)
     return manifest
 
 
@@ -237,7 +235,7 @@ def _put(parent: int, about: os.stat_result, real: Path, expected: _Stamp, notes
     finally:
         draft.unlink(missing_ok=True)
     note = f"{real} was changed from both sides at once. Yours is in place, and the coder's is {real.name}.coder."
-    replace(notes, "\n".join({*text_of(notes).splitlines(), note}))
+    write_atomically(notes, os.fsencode("\n".join({*text_of(notes).splitlines(), note})))
     return expected
 
 

@@ -8,8 +8,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from skeptic_agents import paths
+from skeptic_agents.files import listing
 from skeptic_agents.workspace import git
-from skeptic_agents.workspace.hiding import listing
 from skeptic_agents.workspace.project import Workspace
 
 _MODEL_KEY = re.compile(

@@ -1,7 +1,6 @@
 """Folders that last as long as a view. One that a killed run left behind is removed by the next run."""
 
 import contextlib
-import fcntl
 import os
 import re
 import stat
@@ -10,9 +9,7 @@ from pathlib import Path
 
 from skeptic_agents import paths
 from skeptic_agents.errors import Outage
-from skeptic_agents.workspace.git import text_of
-from skeptic_agents.workspace.hiding import listing
-from skeptic_agents.workspace.objects import locked
+from skeptic_agents.files import is_in_use, listing, locked, remove, text_of
 
 _NO_UPPER = re.compile(r"overlay|nfs|cifs|smb|fuse|9p|virtiofs|vfat|exfat|ntfs|ecryptfs")
 
@@ -97,34 +94,3 @@ def _yard(ground: Path) -> Iterator[Path]:
         for each in abandoned:
             remove(each)
         yield yard
-
-
-def is_in_use(folder: Path) -> bool:
-    try:
-        descriptor = os.open(folder, os.O_RDONLY)
-    except OSError:
-        return True
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
-    finally:
-        os.close(descriptor)
-    return False
-
-
-def remove(path: Path | str) -> None:
-    """Remove as much as can be removed. An overlay's work folder has mode 000, and so may a command's."""
-    waiting, folders = [os.fspath(path)], []
-    while waiting:
-        each = waiting.pop()
-        with contextlib.suppress(OSError):
-            if not stat.S_ISDIR(os.lstat(each).st_mode):
-                os.unlink(each)
-                continue
-            os.chmod(each, 0o700)
-            folders.append(each)
-            waiting += [os.path.join(each, name) for name in os.listdir(each)]
-    for each in reversed(folders):
-        with contextlib.suppress(OSError):
-            os.rmdir(each)

@@ -9,10 +9,10 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+from skeptic_agents.files import remove
 from skeptic_agents.settings import Settings
 from skeptic_agents.workspace import Workspace, choose_sandbox
 from skeptic_agents.workspace.sandbox import run_in
-from skeptic_agents.workspace.yards import remove
 from tests.support.tools import ROOT, need, scrubbed_environment
 
 CANARY = "canary-5f1c9e-kept-from-the-coder"

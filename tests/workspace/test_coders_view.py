@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
+from skeptic_agents.files import locked
 from skeptic_agents.workspace import Workspace, stand_ins
-from skeptic_agents.workspace.objects import locked
 from tests.support.project import Repo
 from tests.support.tools import ROOT
 from tests.support.workspace import CANARY, CRITERIA, HIDDEN, contents, eventually, sandbox_for, seen, sh
