@@ -128,7 +128,7 @@ def _name(agent: object) -> str | None:
 
 def _skeptic(context: Context, skeptic: str | Skeptic | None) -> Skeptic | None:
     if skeptic is None or isinstance(skeptic, str):
-        return make_skeptic(context.settings.skeptic or "none", context.settings)
+        return make_skeptic(context.settings.skeptic, context.settings)
     return skeptic
 
 

@@ -7,9 +7,9 @@ from skeptic_agents.feedback import prompt_for
 from skeptic_agents.masking import mask
 from skeptic_agents.records import End, Run
 from skeptic_agents.sessions.protocols import Coder, Desk
-from skeptic_agents.texts import clip
 from skeptic_agents.verification.deciding import Step, next_step
 from skeptic_agents.verification.job import Job
+from skeptic_agents.wording import clip
 
 
 def loop(job: Job, coder: Coder | None = None, *, first: Step | None = None) -> Run:

@@ -10,7 +10,7 @@ import subprocess
 import termios
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -209,6 +209,24 @@ def follow(
 def raise_if_cancelled() -> None:
     if CANCEL.is_set():
         raise KeyboardInterrupt
+
+
+def sleep(seconds: float) -> None:
+    """Ctrl-C ends it, in any thread."""
+    CANCEL.wait(seconds)
+    raise_if_cancelled()
+
+
+@contextlib.contextmanager
+def despite_cancel() -> Iterator[None]:
+    """For tidying up, which must be able to run programs after Ctrl-C."""
+    cancelled = CANCEL.is_set()
+    CANCEL.clear()
+    try:
+        yield
+    finally:
+        if cancelled:
+            CANCEL.set()
 
 
 def concurrently(work: Callable[[T], R], items: Iterable[T], jobs: int) -> list[R]:

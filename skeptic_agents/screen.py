@@ -18,12 +18,14 @@ from pyte import charsets, modes
 from pyte.screens import Char, StaticDefaultDict
 from wcwidth import wcwidth
 
-ESCAPE = re.compile(
+from skeptic_agents.patterns import pattern
+
+ESCAPE = pattern(
     r"\x1b(?:\[(?P<private>[<=>?]?)(?P<numbers>[0-?]*)(?P<middle>[ -/]*)(?P<final>[@-~])"
     r"|[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)|(?P<short>[ -/]*[0-OQ-WYZ\\`-~]|[ -/]+[0-~]))"
 )
-_UNFINISHED = re.compile(r"\x1b(?:\[[0-?]*[ -/]*|[\]PX^_][^\x07\x1b]*\x1b?|[ -/]*)\Z")
-_CONTROL_OR_TEXT = re.compile(r"([\x00-\x1f\x7f-\x9f])|[^\x00-\x1f\x7f-\x9f]+")
+_UNFINISHED = pattern(r"\x1b(?:\[[0-?]*[ -/]*|[\]PX^_][^\x07\x1b]*\x1b?|[ -/]*)\Z")
+_CONTROL_OR_TEXT = pattern(r"([\x00-\x1f\x7f-\x9f])|[^\x00-\x1f\x7f-\x9f]+")
 _LONGEST_ESCAPE = 1 << 16
 _SCROLLBACK = 16_000_000
 _ALTERNATE = {47, 1047, 1049}

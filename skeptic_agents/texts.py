@@ -1,6 +1,5 @@
 """Renders the model-facing texts in prompts/."""
 
-import re
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,18 +24,3 @@ def _environment() -> "jinja2.Environment":
 def render(template: str, /, **values: object) -> str:
     """Fill in `prompts/<template>.jinja`."""
     return _environment().get_template(f"{template}.jinja").render(values).strip()
-
-
-def clip(text: str, limit: int) -> str:
-    """Keep the head and tail of a long text, and say how much was left out."""
-    if len(text) <= limit:
-        return text
-    head = limit // 3
-    return f"{text[:head]}\n[… {len(text) - limit:,} characters left out …]\n{text[len(text) - (limit - head) :]}"
-
-
-def without_escapes(text: str) -> str:
-    """Output as a person reads it: no colour codes, and plain line ends."""
-    if "\x1b" in text:
-        text = re.sub(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))", "", text)
-    return text.replace("\r\n", "\n") if "\r" in text else text

@@ -1,5 +1,6 @@
 """The one HTTP fetcher. It owns time-outs, size caps and where redirects may lead."""
 
+import email.utils
 import ipaddress
 import time
 from collections.abc import Collection, Mapping
@@ -74,13 +75,25 @@ def fetch(url: str, *, hosts: Collection[str] | None = None, timeout: float = 30
     raise Outage(f"{host} redirected more than {_REDIRECTS} times.")
 
 
+def asked_wait(headers: Mapping[str, str]) -> float | None:
+    """The seconds for which a server asks to be left alone."""
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        try:
+            return max(0.0, float(headers[name]) * unit)
+        except (KeyError, ValueError):
+            continue
+    date = email.utils.parsedate_tz(headers.get("retry-after", ""))
+    return max(0.0, email.utils.mktime_tz(date) - time.time()) if date else None
+
+
 def _get(url: str, host: str, timeout: float, limit: int) -> Reply:
     import httpx2
 
     body = bytearray()
     headers = {"user-agent": "skeptic-agents"}
+    proxied = not is_local(url)  # A proxy's loopback is not ours.
     try:
-        with httpx2.Client(verify=_trust(), timeout=timeout, headers=headers, trust_env=not _is_local(url)) as client:
+        with httpx2.Client(verify=certificates(), timeout=timeout, headers=headers, trust_env=proxied) as client:
             began = time.monotonic()
             with client.stream("GET", url) as response:
                 for chunk in response.iter_bytes():
@@ -99,8 +112,7 @@ def _get(url: str, host: str, timeout: float, limit: int) -> Reply:
     return Reply(response.status_code, dict(response.headers), bytes(body[:limit]), url, seconds, len(body) > limit)
 
 
-def _is_local(url: str) -> bool:
-    """A proxy's loopback is not ours."""
+def is_local(url: str) -> bool:
     name = urlsplit(url).hostname or ""
     try:
         return ipaddress.ip_address(name).is_loopback
@@ -109,7 +121,8 @@ def _is_local(url: str) -> bool:
 
 
 @cache
-def _trust() -> "ssl.SSLContext":
+def certificates() -> "ssl.SSLContext":
+    """Loading them is most of what a client costs."""
     import httpx2
 
     return httpx2.create_ssl_context()

@@ -8,6 +8,7 @@ from typing import Any
 
 from skeptic_agents import spend
 from skeptic_agents.bench.measuring import Measured, Score
+from skeptic_agents.wording import columns
 
 _Z = 1.959963984540054
 
@@ -103,7 +104,7 @@ def to_text(measured: Measured) -> str:
         if by == "kind" or (len(parts) > 1 and parts != breakdowns["kind"]):
             rows += [*([name, *map(str, row.values())] for name, row in parts.items()), [""] * 5]
     rows.append(["All", *map(str, rates(scores).values())])
-    lines += ["", *table(rows), "", "In brackets: 95% Wilson intervals. The gate passes whatever exits 0."]
+    lines += ["", columns(rows), "", "In brackets: 95% Wilson intervals. The gate passes whatever exits 0."]
     lines.append(f"Skeptic {measured.skeptic}: {len(scored)} of {len(scores)} cases scored.")
     if scored:
         seconds, gate = (sum(getattr(each, name) for each in scored) for name in ("seconds", "gate_seconds"))
@@ -114,8 +115,3 @@ def to_text(measured: Measured) -> str:
     if unscored:
         lines.append("--resume tries the unscored cases again.")
     return "\n".join([*lines, f"Each case's report: {measured.folder}"]).lstrip("\n")
-
-
-def table(rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]

@@ -1,7 +1,6 @@
 """Puts one piece of work through the product, and through a plain exit-status gate. It never sees a label."""
 
 import contextlib
-import os
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -9,13 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from skeptic_agents import api, paths, process
+from skeptic_agents import api, paths
 from skeptic_agents.bench.labelled import Work
-from skeptic_agents.errors import Outage
 from skeptic_agents.progress import Progress
 from skeptic_agents.records import Run
 from skeptic_agents.verification.context import open_project
 from skeptic_agents.workspace import choose_sandbox
+from skeptic_agents.workspace.git import make_repository
 from skeptic_agents.workspace.sandbox import run_in
 
 
@@ -45,9 +44,7 @@ def _project(work: Work) -> Iterator[Path]:
         root.mkdir()
         try:
             _write(root, work.base)
-            _git(root, "init", "-q", "--template=", "-b", "main")
-            _git(root, "add", "-A")
-            _git(root, "commit", "-q", "--allow-empty", "-m", "Start")
+            make_repository(root, "Start")
             for name in work.base.keys() - work.after.keys():
                 (root / name).unlink()
             _write(root, {name: text for name, text in work.after.items() if work.base.get(name) != text})
@@ -63,12 +60,3 @@ def _write(root: Path, files: Mapping[str, str]) -> None:
         (root / name).write_text(text, encoding="utf-8", errors="replace")
         if text.startswith("#!"):
             (root / name).chmod(0o755)
-
-
-def _git(root: Path, *arguments: str) -> None:
-    # The user's hooks, signing and GIT_DIR have no business here.
-    env = {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-    author = ("-c", "user.name=Developer", "-c", "user.email=developer@example.invalid")
-    done = process.run(["git", *author, *arguments], cwd=root, env=env, timeout=60)
-    if done.status:
-        raise Outage(f"git {arguments[0]} failed in a temporary project: {done.stderr.strip()}")

@@ -1,7 +1,6 @@
 """The files that a review leaves in its folder."""
 
 import hashlib
-import json
 from dataclasses import asdict
 from typing import Any
 
@@ -9,13 +8,9 @@ from skeptic_agents.claims.markdown import playbook_markdown, record_markdown
 from skeptic_agents.claims.record import LOG, ClaimRecord, round_json
 from skeptic_agents.claims.rules import axes_for
 from skeptic_agents.files import write_atomically
-from skeptic_agents.masking import mask_within
+from skeptic_agents.wording import as_json
 
 RECORD = "record.md"
-
-
-def as_json(data: object) -> str:
-    return json.dumps(mask_within(data), indent=2) + "\n"
 
 
 def store(record: ClaimRecord) -> None:
@@ -27,9 +22,9 @@ def store(record: ClaimRecord) -> None:
     }
     files = {
         RECORD: record_markdown(record),
-        "record.json": as_json(record.to_json()),
-        "card.json": as_json(record.original.as_data()),
-        LOG: as_json(log),
+        "record.json": _json_file(record.to_json()),
+        "card.json": _json_file(record.original.as_data()),
+        LOG: _json_file(log),
     }
     if record.card.level == 3:
         files |= _level_three(record, log)
@@ -46,9 +41,11 @@ def _level_three(record: ClaimRecord, log: dict[str, Any]) -> dict[str, str]:
         "control-claim": control and control.claim,
     }
     files = {
-        "scenario.json": as_json(scenario),
-        "trace.json": as_json({**log, "control-rounds": control and [round_json(round) for round in control.rounds]}),
-        "report.json": as_json(data),
+        "scenario.json": _json_file(scenario),
+        "trace.json": _json_file(
+            {**log, "control-rounds": control and [round_json(round) for round in control.rounds]}
+        ),
+        "report.json": _json_file(data),
         "candidate-playbook.md": playbook_markdown(record),
     }
     result = {
@@ -60,4 +57,8 @@ def _level_three(record: ClaimRecord, log: dict[str, Any]) -> dict[str, str]:
         "control": data["control"],
         "sha256": {name: hashlib.sha256(text.encode(errors="replace")).hexdigest() for name, text in files.items()},
     }
-    return files | {"verifier-result.json": as_json(result)}
+    return files | {"verifier-result.json": _json_file(result)}
+
+
+def _json_file(data: object) -> str:
+    return as_json(data) + "\n"

@@ -13,6 +13,7 @@ import pydantic
 
 from skeptic_agents.errors import UsageError
 from skeptic_agents.files import decoded
+from skeptic_agents.patterns import pattern
 
 Axis = Literal[
     "internal-logic", "external-fact", "internal-fact", "external-logic", "edge-case", "prior-art", "incentive"
@@ -25,7 +26,7 @@ StatementKind = Literal["assertion", "fixed-fact", "plan", "question", "internal
 LEVELS: tuple[Complexity, ...] = get_args(Complexity)
 SUFFIXES = (".yaml", ".yml", ".json", ".toml")
 _LARGEST = 1 << 20
-_IS_URL = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
+_IS_URL = pattern(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 _OTHER_NAMES = {"path": "file", "line": "lines", "cmd": "command", "description": "note"}
 _SHORT_FORMS = ("source", "locator", "location")
 _LABELS = ("id", "type", "kind", "title", "name")

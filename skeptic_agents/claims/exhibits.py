@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 
+from skeptic_agents.patterns import pattern
 from skeptic_agents.records import Evidence
 
 CARD = "card"
@@ -13,9 +14,9 @@ CARD = "card"
 _SHORT = 20
 """An exhibit of so few lines is a place in itself."""
 _WIDTH = 400
-_CITATION = re.compile(r"\W*([EST]\d+)\b(?:\W{1,4}(?:lines? |L)?(\d{1,9})(?:\s*[-–]\s*L?(\d{1,9}))?)?", re.IGNORECASE)
-_FIGURE = re.compile(r"(?<![\d.])(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)*")
-_FILLER = re.compile(
+_CITATION = pattern(r"\W*([EST]\d+)\b(?:\W{1,4}(?:lines? |L)?(\d{1,9})(?:\s*[-–]\s*L?(\d{1,9}))?)?", re.IGNORECASE)
+_FIGURE = pattern(r"(?<![\d.])(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)*")
+_FILLER = pattern(
     "the|and|are|was|were|has|have|had|for|with|that|this|its|from|than|then|there|their|been|being|does|did|can"
     "|will|all|any|each|into|our|out|per|but|not"
 )

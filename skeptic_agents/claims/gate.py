@@ -10,24 +10,23 @@ from typing import Literal, get_args
 
 from skeptic_agents.claims.cards import LEVELS, Abstraction, Card
 from skeptic_agents.claims.exhibits import Exhibit
+from skeptic_agents.patterns import pattern
 
 ClaimVerdict = Literal["accept", "reject", "escalate", "escalate-human"]
 
-_QUESTION = re.compile(
+_QUESTION = pattern(
     r"(who|what|when|where|why|how|which|is|are|was|were|do|does|did|can|could|should|shall|will|would|may|has|have)"
     r"\s.*\?"
 )
-_PLAN = re.compile(
+_PLAN = pattern(
     r"(plan|todo|next steps?)\s*:|let's |let us |(i|we) (plan|intend|propose) to |(my|our|the) plan is to "
     r"|(i|we)( will|'ll| are going to| am going to) .*\b(tomorrow|next (week|month|quarter|year|sprint|release))$"
     r"|(tomorrow|next( week| month| quarter| year| sprint)?),? (i|we)( will|'ll) "
 )
 # Words by which a plan or a question carries an assertion along, and those of the claims that the gate must admit.
-_ASSERTS = re.compile(r"[.?!;]\s+\S|\n|\b(because|since|given that)\b|, (which|as) ")
-_PROMISES = re.compile(
-    r"\b(guarantee|compatib|reproducib|faster|slower|outperform|prove[sdn]\b|never|always)|\d\s*[x×%]"
-)
-_NOVELTY = re.compile(r"\b(novel|unprecedented|first[- ]ever|first of its kind|no prior (art|work)|never been done)\b")
+_ASSERTS = pattern(r"[.?!;]\s+\S|\n|\b(because|since|given that)\b|, (which|as) ")
+_PROMISES = pattern(r"\b(guarantee|compatib|reproducib|faster|slower|outperform|prove[sdn]\b|never|always)|\d\s*[x×%]")
+_NOVELTY = pattern(r"\b(novel|unprecedented|first[- ]ever|first of its kind|no prior (art|work)|never been done)\b")
 _OPERATORS: dict[type, Callable[[Fraction, Fraction], Fraction]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,

@@ -15,7 +15,7 @@ from skeptic_agents.models import connect
 from skeptic_agents.models.loop import Tool, converse
 from skeptic_agents.models.messages import Correction, NoAnswer, user
 from skeptic_agents.models.prose import objects_in, whole_object, without_thinking
-from skeptic_agents.models.spec import API_KINDS, parse_agent
+from skeptic_agents.models.spec import KEYS, parse_agent
 from skeptic_agents.sessions.asking import make_asker
 from skeptic_agents.sessions.fences import outside_fences
 from skeptic_agents.settings import Settings
@@ -42,7 +42,7 @@ class Agent:
     def __init__(self, text: str, settings: Settings) -> None:
         spec = parse_agent(text)
         self.name = text
-        is_api = spec.kind in API_KINDS
+        is_api = spec.kind in KEYS
         self._model = connect(spec, role=_ROLE, context_tokens=settings.context_tokens) if is_api else None
         self._asker = None if is_api else make_asker(text, settings, _ROLE)
         self._kind = spec.kind

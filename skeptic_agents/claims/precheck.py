@@ -10,22 +10,23 @@ from functools import cached_property
 from itertools import combinations
 
 from skeptic_agents.claims.exhibits import Exhibit, figures
-from skeptic_agents.texts import clip
+from skeptic_agents.patterns import pattern
+from skeptic_agents.wording import clip
 
 # Grammar, and the words by which a sentence merely reports a thing.
-_EMPTY = re.compile(
+_EMPTY = pattern(
     "an?|the|and|is|are|was|were|be|been|being|ha(s|ve|d)|do(es)?|did|of|in|on|at|to|by|as|for|with|from|under|it|its"
     "|ones?|x|times|this|that|there|their|we|our|all|per|exactly|currently|according|total|number|value|code|status|file|project"
     "|sa(ys|id)|(show|state|report|list|mention|record|contain|hold|handle|give|print|return|equal|use|take|set|write"
     "|produce|output)(s|d|ed)?|wr(ote|itten)|took"
 )
 _DENIALS = (
-    re.compile(r"\b(not|no|never|none|cannot|without|un(supported|able|available|true))\b|n['’]t\b"),
-    re.compile(r"\b(fail\w*|errors?|false|wrong|incorrect|broken|crash\w*|refuted|retracted)\b"),
+    pattern(r"\b(not|no|never|none|cannot|without|un(supported|able|available|true))\b|n['’]t\b"),
+    pattern(r"\b(fail\w*|errors?|false|wrong|incorrect|broken|crash\w*|refuted|retracted)\b"),
 )
-_NO_FAILURES = re.compile(r"\b0 (fail|error)\w*|(fail|error)\w*\W+0\b")
-_BOUND = re.compile(r"\b(over|under|above|below|(more|less|fewer) than|at (least|most)) \d|(?<![\w-])-\d")
-_CLAUSE_END = re.compile(r"[,;](?!\d{3}\b)|\.\s| and | but ")
+_NO_FAILURES = pattern(r"\b0 (fail|error)\w*|(fail|error)\w*\W+0\b")
+_BOUND = pattern(r"\b(over|under|above|below|(more|less|fewer) than|at (least|most)) \d|(?<![\w-])-\d")
+_CLAUSE_END = pattern(r"[,;](?!\d{3}\b)|\.\s| and | but ")
 _SUCCESS = "command script run ran pass succeed success successfully"
 _OPPOSITES = (
     "faster slower", "higher lower", "more less", "larger smaller", "better worse", "increase decrease", "rose fell",
@@ -155,7 +156,7 @@ def _words(text: str) -> dict[str, str]:
 
 def _denials(text: str) -> set[int]:
     text = _NO_FAILURES.sub("", text.lower())
-    return {kind for kind, pattern in enumerate(_DENIALS) if pattern.search(text)}
+    return {kind for kind, denial in enumerate(_DENIALS) if denial.search(text)}
 
 
 def _opposes(line: _Line, claim: str) -> bool:

@@ -13,6 +13,7 @@ from skeptic_agents.claims.gate import ClaimVerdict
 from skeptic_agents.claims.hearing import Round
 from skeptic_agents.claims.rules import Heard, Raised
 from skeptic_agents.records import FORMAT, Stop, Usage
+from skeptic_agents.wording import counted
 
 LOG = "rounds.json"
 
@@ -88,7 +89,7 @@ class ClaimRecord:
             return "0 rounds: " + ("none was finished." if self.cut_short else "settled at the entry gate.")
         last = self.rounds[-1].after
         states = ", ".join(round.after.state for round in self.rounds)
-        count = f"{last.rounds} round{'s' if last.rounds > 1 else ''}"
+        count = counted(last.rounds, "round")
         return f"{count} with {len(last.seats)} delegates under the {last.rule} rule: {states}."
 
     def to_json(self) -> dict[str, Any]:

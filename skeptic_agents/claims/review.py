@@ -32,7 +32,7 @@ from skeptic_agents.records import Stop, Usage
 from skeptic_agents.settings import Settings, given, load_settings
 from skeptic_agents.spend import Meter
 from skeptic_agents.texts import render
-from skeptic_agents.workspace import Workspace, choose_sandbox, find_root
+from skeptic_agents.workspace import Workspace, choose_sandbox, project_of
 from skeptic_agents.workspace.git import is_repository
 from skeptic_agents.workspace.sandbox import View
 
@@ -72,16 +72,6 @@ def review_claim(
     if record.stop is Stop.INTERRUPTED:
         raise KeyboardInterrupt
     return record
-
-
-def project_of(here: Path) -> Path:
-    """Outside git, the folder itself is the project."""
-    try:
-        return find_root(here)
-    except UsageError:
-        if here.is_dir():
-            return here
-        raise
 
 
 def begin(

@@ -10,6 +10,7 @@ from typing import Literal
 from skeptic_agents.claims.cards import Axis, Card, ClaimType, Rule
 from skeptic_agents.claims.forms import Attack, Submission, Vote
 from skeptic_agents.claims.gate import is_novel
+from skeptic_agents.patterns import pattern
 
 State = Literal["accept", "reject", "partial", "deadlock"]
 
@@ -24,8 +25,8 @@ _BY_TYPE: dict[ClaimType, tuple[Axis, Axis]] = {
     "composition": ("edge-case", "external-logic"),
     "prior-art": ("prior-art", "incentive"),
 }
-_NORMS = re.compile(r"\b(laws?|legal|licen[cs]|regulat|statut|standard|complian|rfc|iso\b|gdpr)", re.IGNORECASE)
-_FIRST = re.compile(r"\b(is|are|as) the (first|only)\b", re.IGNORECASE)
+_NORMS = pattern(r"\b(laws?|legal|licen[cs]|regulat|statut|standard|complian|rfc|iso\b|gdpr)", re.IGNORECASE)
+_FIRST = pattern(r"\b(is|are|as) the (first|only)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

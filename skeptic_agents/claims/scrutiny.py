@@ -19,7 +19,8 @@ from skeptic_agents.records import Evidence, Opinion, Usage, Verdict
 from skeptic_agents.sessions.protocols import Case, Lab
 from skeptic_agents.settings import Settings
 from skeptic_agents.spend import Meter
-from skeptic_agents.texts import clip, render
+from skeptic_agents.texts import render
+from skeptic_agents.wording import clip
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,9 @@
-from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from skeptic_agents.cli import options
-from skeptic_agents.cli.display import printable
 from skeptic_agents.records import IntegrityFinding
+from skeptic_agents.wording import as_json, visible
 
 if TYPE_CHECKING:
     from skeptic_agents.verification.context import Context
@@ -33,9 +32,9 @@ def audit(
     if settings.json:
         from skeptic_agents.reports.data import integrity_json
 
-        print(dumps({"integrity": [integrity_json(finding) for finding in findings]}, indent=2))
+        print(as_json({"integrity": [integrity_json(finding) for finding in findings]}))
     else:
-        print(printable("\n".join([*map(_describe, findings), _total(findings, start)])))
+        print(visible("\n".join([*map(_describe, findings), _total(findings, start)])))
     return int(any(finding.stands for finding in findings))
 
 

@@ -1,12 +1,12 @@
-from json import dumps
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from skeptic_agents.cli import options
-from skeptic_agents.cli.display import printable, showing_progress
+from skeptic_agents.cli.display import showing_progress
 from skeptic_agents.settings import load_settings
+from skeptic_agents.wording import as_json, columns, visible
 
 _ONLY = "Only cases with this id, kind, group, language or label. Commas widen it, and repeating it narrows."
 
@@ -41,10 +41,10 @@ def bench(
     chosen = labelled.choose(labelled.load_cases(cases or ()), only or (), limit)
     if listing:
         rows = [{name: getattr(case, name) for name in ("id", "label", "kind", "language")} for case in chosen]
-        text = "\n".join(figures.table(sorted(list(row.values()) for row in rows)))
-        print(dumps({"cases": rows}, indent=2) if settings.json else printable(text))
+        text = columns(sorted(list(row.values()) for row in rows))
+        print(as_json({"cases": rows}) if settings.json else visible(text))
         return 0
     with showing_progress() as progress:
         measured = measuring.measure(chosen, settings, resume=resume, progress=progress)
-    print(dumps(figures.to_json(measured), indent=2) if settings.json else printable(figures.to_text(measured)))
+    print(as_json(figures.to_json(measured)) if settings.json else visible(figures.to_text(measured)))
     return measured.exit_status

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from skeptic_agents.cli import options
-from skeptic_agents.cli.display import printable, showing_progress
+from skeptic_agents.cli.display import showing_progress
 from skeptic_agents.errors import UsageError
+from skeptic_agents.wording import as_json, visible
 
 if TYPE_CHECKING:
     from skeptic_agents.claims import Card
@@ -44,6 +45,7 @@ def claim(
     from skeptic_agents.claims import artifacts, review
     from skeptic_agents.claims.markdown import record_markdown
     from skeptic_agents.settings import load_settings
+    from skeptic_agents.workspace import project_of
 
     flags = {
         "skeptic": skeptic, "panel": panel or None, "max_rounds": max_rounds, "jobs": jobs, "json": json,
@@ -57,18 +59,18 @@ def claim(
         raise UsageError("A resumed review keeps its card. Leave out --evidence and --level, or leave out --resume.")
     if report and (os.path.isdir(report) or not Path(report).absolute().parent.is_dir()):
         raise UsageError(f"--report {report} cannot be written. Name a file in a folder that exists.")
-    as_json = load_settings(review.project_of(here), flags).json
+    settings = load_settings(project_of(here), flags)
     with showing_progress() as progress:
         if resume:
             record = review.resume(first or None, here, flags, progress)
         else:
             card, file = _card(first, [*(evidence or ()), *more], level)
             record = review.begin(card, here, flags, progress, file=file, draft=file is None)
-    print(artifacts.as_json(record.to_json()) if as_json else record_markdown(record), end="")
+    print(as_json(record.to_json()) if settings.json else record_markdown(record).rstrip("\n"))
     if report:
         Path(report).write_text(record_markdown(record), encoding="utf-8")
     if record.cut_short:
-        print("skeptic:", printable(" ".join(record.reasons)), file=sys.stderr)
+        print("skeptic:", visible(" ".join(record.reasons)), file=sys.stderr)
     print(f"Record: {record.folder / artifacts.RECORD}", file=sys.stderr)
     return record.exit_status
 

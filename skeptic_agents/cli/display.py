@@ -13,18 +13,13 @@ import typer
 from skeptic_agents import spend
 from skeptic_agents.progress import Progress
 from skeptic_agents.records import Usage
+from skeptic_agents.wording import visible
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _COLOURS = {"PASS": "green", "FAIL": "red", "INSUFFICIENT": "yellow"}
 _ROWS = 15
-
-
-def printable(text: str) -> str:
-    """Text from a project must not steer the terminal."""
-    return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
 def coloured(summary: str) -> str:
@@ -50,7 +45,7 @@ class _Lines(Progress):
         self._say(f"warning: {text}")
 
     def _say(self, text: str) -> None:
-        sys.stderr.write(printable(text) + "\n")
+        sys.stderr.write(visible(text) + "\n")
         sys.stderr.flush()
 
 
@@ -68,7 +63,7 @@ class _Live(Progress):
         self.live = Live(console=self._console, get_renderable=self._draw, transient=True, redirect_stdout=False)
 
     def phase(self, text: str) -> None:
-        self._phase = printable(text)
+        self._phase = visible(text)
         self._console.print(self._phase, style="bold")
 
     def item(self, id: str, name: str, state: str) -> None:
@@ -83,13 +78,13 @@ class _Live(Progress):
     def tell(self, text: str) -> None:
         from rich.text import Text
 
-        line = Text(f"  {printable(text)}")
+        line = Text(f"  {visible(text)}")
         for word, colour in _COLOURS.items():
             line.highlight_regex(rf"^  {word}\b", colour)
         self._console.print(line)
 
     def warn(self, text: str) -> None:
-        self._console.print(f"warning: {printable(text)}", style="yellow")
+        self._console.print(f"warning: {visible(text)}", style="yellow")
 
     def _draw(self) -> "RenderableType":
         from rich.console import Group
@@ -99,8 +94,8 @@ class _Live(Progress):
         table = Table.grid(padding=(0, 2))
         with self._lock:
             for id, (name, state) in list(self._items.items())[-_ROWS:]:
-                cells = (Text(printable(f"  {id}")), Text(printable(name)))
-                table.add_row(*cells, Text(printable(state), style=_COLOURS.get(state, "dim")))
+                cells = (Text(visible(f"  {id}")), Text(visible(name)))
+                table.add_row(*cells, Text(visible(state), style=_COLOURS.get(state, "dim")))
         self._spinner.update(text=Text(self._phase, style="bold"))
         return Group(self._spinner, table, Text(self._spend or "0 tokens", style="dim"))
 

@@ -10,9 +10,8 @@ import typer
 
 from skeptic_agents import paths
 from skeptic_agents.cli import options
-from skeptic_agents.cli.display import printable
 from skeptic_agents.errors import SkepticError
-from skeptic_agents.masking import mask
+from skeptic_agents.wording import as_json, visible
 
 if TYPE_CHECKING:
     from skeptic_agents.verification.context import Context
@@ -55,7 +54,7 @@ def doctor(ping: Ping = None, json: options.Json = None) -> int:
             for agent in ping or ():
                 with _reporting(f"ping {agent}", rows):
                     rows.append(_ping(agent, context))
-    _show([row._replace(detail=mask(row.detail)) for row in rows], as_json=bool(json))
+    print(as_json({"checks": [row._asdict() for row in rows]}) if json else _table(rows))
     return int(any(row.state == "problem" for row in rows))
 
 
@@ -159,12 +158,6 @@ def _ping(agent: str, context: "Context") -> _Row:
     return _Row(f"ping {agent}", "ok", f"{asker.model or 'it'} answered, for {spend.tokens(meter.usage):,} tokens")
 
 
-def _show(rows: list[_Row], *, as_json: bool) -> None:
-    if as_json:
-        import json
-
-        print(json.dumps({"checks": [row._asdict() for row in rows]}, indent=2))
-        return
+def _table(rows: list[_Row]) -> str:
     width = min(16, max(len(row.name) for row in rows))
-    for row in rows:
-        print(printable(f"{row.state:<8} {row.name:<{width}}  {row.detail}"))
+    return visible("\n".join(f"{row.state:<8} {row.name:<{width}}  {row.detail}" for row in rows))

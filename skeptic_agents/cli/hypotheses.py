@@ -1,6 +1,5 @@
 """`skeptic hypotheses`"""
 
-from json import dumps
 from pathlib import Path
 from typing import Annotated
 
@@ -11,8 +10,8 @@ from skeptic_agents.cli import options
 from skeptic_agents.cli.display import showing_progress
 from skeptic_agents.errors import UsageError
 from skeptic_agents.files import decoded
-from skeptic_agents.masking import mask_within
 from skeptic_agents.settings import Settings, load_settings
+from skeptic_agents.wording import as_json
 
 
 def hypotheses(
@@ -37,25 +36,22 @@ def hypotheses(
             done = batch.verify_file(
                 file, settings.sources, strict=strict, resume=resume, jobs=settings.jobs, progress=progress
             )
-        print(_as_json(summaries.batch_json(done)) if settings.json else summaries.batch_text(done))
+        print(as_json(summaries.batch_json(done)) if settings.json else summaries.batch_text(done))
         return done.exit_status
     if audit and not file and not resume:
         with showing_progress() as progress:
             found = stored.audit_folder(audit, sources.Registry(settings.sources), strict=strict, progress=progress)
-        print(_as_json(summaries.audit_json(found)) if settings.json else summaries.audit_text(found))
+        print(as_json(summaries.audit_json(found)) if settings.json else summaries.audit_text(found))
         return int(bool(found.fakes or (strict and found.damaged)))
     raise UsageError("Give either a FILE of hypotheses, with --resume if you wish, or --audit FOLDER.")
 
 
-def _as_json(data: object) -> str:
-    return dumps(mask_within(data), indent=2)
-
-
 def _settings(file: Path | None, flags: dict[str, object]) -> Settings:
+    from skeptic_agents.workspace import project_of
+
     here = Path.cwd()
     if file is None:
-        root = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
-        return load_settings(here if (here / paths.SETTINGS).exists() else root, flags)
+        return load_settings(here if (here / paths.SETTINGS).exists() else project_of(here), flags)
     try:
         return load_settings(here, flags, text=decoded(file.read_bytes()))
     except (OSError, UnicodeError) as error:

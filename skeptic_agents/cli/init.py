@@ -12,10 +12,11 @@ import typer
 
 from skeptic_agents import paths
 from skeptic_agents.cli import options
-from skeptic_agents.cli.display import printable, showing_progress
+from skeptic_agents.cli.display import showing_progress
 from skeptic_agents.cli.lint import described
 from skeptic_agents.errors import Outage, UsageError
 from skeptic_agents.records import Criteria, Criterion
+from skeptic_agents.wording import visible
 
 QUESTION = 'What does "actually done" look like for this task?'
 _SUITE = Criterion("", "The test suite passes", what="The project's own tests pass.", pass_text="all tests pass")
@@ -83,11 +84,11 @@ def init(
     items = criteria.items + ((replace(_SUITE, command=suite),) if tests else ())
     _write(root, replace(criteria, task=task or criteria.task or root.name, items=items), agents, track)
     if others := _other_files(settings.criteria, root):
-        print(printable(f"The settings name {others} as the criteria, so the new file is not used until they name it."))
+        print(visible(f"The settings name {others} as the criteria, so the new file is not used until they name it."))
     if suite and not any(suite in (each.command or "") for each in items):
         print(f"The project's tests seem to run with `{suite}`. Consider a criterion for them too.")
     if from_ is not None or draft is not None:
-        seen = f" The coder can still read {printable(from_)}, if it is in the project." if from_ else ""
+        seen = f" The coder can still read {visible(from_)}, if it is in the project." if from_ else ""
         print(f"Read the file and edit it before you rely on it: its commands will be run as written.{seen}")
     return 0
 
@@ -97,7 +98,7 @@ def _other_files(named: Sequence[str | Path], root: Path) -> str:
 
 
 def _given(done: str, command: str, looks: str = "", fails: str = "") -> Criterion:
-    from skeptic_agents.criteria.building import brief
+    from skeptic_agents.wording import brief
 
     if not done.strip() and not command.strip():
         raise UsageError(f"--done and --command are both empty. {QUESTION}")
@@ -171,7 +172,7 @@ def _converted(file: Path, root: Path) -> Criteria:
 
     criteria = load_criteria(file, root=root)
     for problem in criteria.problems:
-        print(printable(f"{problem.severity}: {problem}"), file=sys.stderr)
+        print(visible(f"{problem.severity}: {problem}"), file=sys.stderr)
     return criteria
 
 

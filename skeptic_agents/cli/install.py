@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
-from skeptic_agents.cli.display import printable
 from skeptic_agents.errors import UsageError
+from skeptic_agents.wording import visible
 
 
 def install(
@@ -29,15 +29,15 @@ def install(
         installing.apply(plan)
     for change in plan.changes:
         verb = "create" if change.before is None else "remove" if change.after is None else "update"
-        print(printable(f"{f'Would {verb}' if dry_run else f'{verb.title()}d'} {_short(change.file)}"))
+        print(visible(f"{f'Would {verb}' if dry_run else f'{verb.title()}d'} {_short(change.file)}"))
         for line in change.lines:
-            print(printable(f"  {line}"))
+            print(visible(f"  {line}"))
     if not plan.changes:
         print(f"Nothing to change: skeptic is {'not' if uninstall else 'already'} installed in {chosen.title}.")
     if uninstall:
         return 0
     for file in plan.kept:
-        print(printable(f"Kept your own {_short(file)}. Remove it and install again to get skeptic's."))
+        print(visible(f"Kept your own {_short(file)}. Remove it and install again to get skeptic's."))
     if chosen is configs.CODEX:
         print(f"\nCodex silently skips a hook until you trust it. {checkup.TRUST} `skeptic doctor` checks this.")
     print(f"\nNext: `skeptic init` writes the criteria, and `skeptic wrap -- {host}` starts work with them hidden.")

@@ -10,10 +10,11 @@ from typing import Annotated, Any
 import typer
 
 from skeptic_agents.cli import options
-from skeptic_agents.cli.display import printable, showing_progress
+from skeptic_agents.cli.display import showing_progress
 from skeptic_agents.errors import UsageError
 from skeptic_agents.masking import mask
 from skeptic_agents.records import Criteria, Criterion, Kind, Problem
+from skeptic_agents.wording import counted, visible
 
 Try = Annotated[bool, typer.Option("--try", help="Run the commands on the base, and name those that already pass.")]
 
@@ -34,7 +35,7 @@ def lint(
     except UsageError as error:
         if not json:
             raise
-        print(f"skeptic: {printable(mask(str(error)))}", file=sys.stderr)
+        print(f"skeptic: {visible(str(error))}", file=sys.stderr)
         print(_as_json(Criteria(None, (), ""), [Problem("", 1, "error", mask(str(error)))]))
         return error.exit_status
     print(_as_json(understood, problems) if as_json else described(understood, problems))
@@ -85,10 +86,9 @@ def described(criteria: Criteria, problems: Sequence[Problem]) -> str:
     for problem in problems:
         lines += [f"{problem.path}:{problem.line}: {problem.severity}: {problem.message}", f"    {problem.fix}"]
     errors = sum(problem.severity == "error" for problem in problems)
-    counts = [(len(criteria.items), "criterion", "criteria"), (errors, "error", "errors")]
-    counts += [(len(problems) - errors, "warning", "warnings")]
-    lines.append(", ".join(f"{count} {one if count == 1 else many}" for count, one, many in counts) + ".")
-    return printable(mask("\n".join(lines)))
+    read = counted(len(criteria.items), "criterion", "criteria")
+    lines.append(f"{read}, {counted(errors, 'error')}, {counted(len(problems) - errors, 'warning')}.")
+    return visible("\n".join(lines))
 
 
 def _entry(label: str, value: str) -> str:
@@ -134,4 +134,5 @@ def _as_json(criteria: Criteria, problems: Sequence[Problem]) -> str:
         | {"path": each.path, "fix": each.fix, "criterion": each.criterion}
         for each in problems
     ]
+    # Not masked: a program that reads this needs each command as it was written.
     return json_module.dumps({"task": criteria.task, "criteria": items, "problems": found}, indent=2)

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from json import dumps
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +13,7 @@ from skeptic_agents.errors import SkepticError, UsageError
 from skeptic_agents.journal import Store, load_run
 from skeptic_agents.records import Run
 from skeptic_agents.reports import stored
-from skeptic_agents.reports.text import counted, one_line
+from skeptic_agents.wording import as_json, counted, first_few, one_line
 
 
 def report(
@@ -48,11 +47,11 @@ def report(
     if prune:
         removed = stored.prune(store, 1 if keep is None else keep)
         said = f"Removed {counted(len(removed), 'run')}, and kept {len(store.folders())}."
-        print(dumps({"removed": removed}) if format == "json" else said)
+        print(as_json({"removed": removed}) if format == "json" else said)
     elif list_runs:
         entries = stored.entries(store)
         said = stored.listing(entries) if entries else "No runs are stored for this project yet."
-        print(dumps({"runs": entries}, indent=2) if format == "json" else said)
+        print(as_json({"runs": entries}) if format == "json" else said)
     else:
         found = load_run(store.find(run))
         sys.stdout.write(reports.render(found, format))
@@ -62,28 +61,19 @@ def report(
 
 
 def _changed_since(run: Run, root: Path) -> str | None:
-    """Judged with the run's own settings, so that another `--criteria` or `--report` does not look like a change."""
-    from skeptic_agents.settings import Settings
-    from skeptic_agents.verification.context import Context
-    from skeptic_agents.workspace import Workspace
+    from skeptic_agents.verification.staleness import drift
 
     if run.last is None:
         return None
-    then, chosen = run.last.snapshot, run.start.settings
-    files, copy = tuple(chosen.get("criteria") or ()), chosen.get("report")
-    worked_in = Path(run.turns[-1].worktree) if run.turns and run.turns[-1].worktree else root
     try:
-        workspace = Workspace(worked_in, hidden=list(map(Path, files)), report=Path(copy) if copy else None)
-        settings = Settings(criteria=files, criteria_from=chosen.get("criteria_from"))
-        if Context(root, settings, workspace).criteria().hash != run.start.criteria.hash:
-            return "the criteria have changed since"
-        now = workspace.snapshot()
-        if now.work == then.work:
-            return None if now.tree == then.tree else "the tree's hidden files have changed since"
-        names = [each.path for each in workspace.changes(then.tree, now.tree) if not _is_output(worked_in / each.path)]
+        since = drift(root, run)
     except (SkepticError, OSError) as error:
-        return f"its tree or its criteria can no longer be read ({error})"
-    return f"the tree has changed since ({', '.join(names[:3])}{', …' * (len(names) > 3)})" if names else None
+        return f"its tree can no longer be read ({error})"
+    if since.criteria:
+        return "the criteria have changed since"
+    if names := [name for name in since.files if not _is_output(root / name)]:
+        return f"the tree has changed since ({first_few(names, 3)})"
+    return "the tree has changed since" if since.tree and not since.files else None
 
 
 def _is_output(file: Path) -> bool:

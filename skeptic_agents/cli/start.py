@@ -4,7 +4,8 @@ from typing import Annotated
 import typer
 
 from skeptic_agents.cli import options
-from skeptic_agents.cli.display import printable, showing_progress
+from skeptic_agents.cli.display import showing_progress
+from skeptic_agents.wording import counted, visible
 
 
 def start(
@@ -53,7 +54,7 @@ def start(
     if json:
         return status(json=True)
     frozen, count = run.start, len(run.start.criteria.active)
-    print(printable(f"{'Amended' if amend else 'Armed'}: {frozen.task}"))
-    print(f"{count} criteri{'on' if count == 1 else 'a'} frozen, on the base {frozen.base[:12]}.")
+    print(visible(f"{'Amended' if amend else 'Armed'}: {frozen.task}"))
+    print(f"{counted(count, 'criterion', 'criteria')} frozen, on the base {frozen.base[:12]}.")
     print("When your agent says that it is done, the work is verified. `skeptic stop` disarms.")
     return 0

@@ -1,9 +1,8 @@
 from dataclasses import asdict
-from json import dumps
 from pathlib import Path
 
 from skeptic_agents.cli import options
-from skeptic_agents.cli.display import printable
+from skeptic_agents.wording import as_json, visible
 
 
 def status(json: options.Json = None) -> int:
@@ -14,5 +13,5 @@ def status(json: options.Json = None) -> int:
 
     relay.refuse_inside_wrap("status")
     now = standing(find_root(Path.cwd()))
-    print(dumps(asdict(now), indent=2) if json else printable(describe(now)))
+    print(as_json(asdict(now)) if json else visible(describe(now)))
     return 0

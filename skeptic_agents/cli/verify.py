@@ -3,8 +3,9 @@ from typing import Annotated, Any
 import typer
 
 from skeptic_agents.cli import options
-from skeptic_agents.cli.display import printable, showing_progress
+from skeptic_agents.cli.display import showing_progress
 from skeptic_agents.errors import CriteriaError, UsageError
+from skeptic_agents.wording import visible
 
 
 def verify(
@@ -52,11 +53,11 @@ def _for_coder(flags: dict[str, Any]) -> int:
     if flags["json"]:
         raise UsageError("--for-coder prints the feedback alone, and --json the whole result. Give one of them.")
     if reply := relay.for_coder(flags):
-        print(printable(reply.coder))
+        print(visible(reply.coder))
         return reply.status
     try:
         run = api.verify(**flags)
     except CriteriaError:
         raise UsageError("The exit criteria are broken. Ask the person to run `skeptic lint`.") from None
-    print(printable(feedback_for(run, run.start.settings["feedback"]).text))
+    print(visible(feedback_for(run, run.start.settings["feedback"]).text))
     return run.exit_status

@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from skeptic_agents.cli import options
-from skeptic_agents.cli.display import printable, showing_progress
+from skeptic_agents.cli.display import showing_progress
+from skeptic_agents.wording import visible
 
 
 def wrap(
@@ -39,5 +40,5 @@ def wrap(
     status = wrapped.run()
     now = standing(find_root(Path.cwd()))
     for text in (*wrapped.sandbox.notes, *([describe(now)] if now.run else [])):
-        print(printable(text), file=sys.stderr)
+        print(visible(text), file=sys.stderr)
     return status

@@ -14,6 +14,7 @@ from skeptic_agents.criteria.scripts import manual_steps, stated_outcomes
 from skeptic_agents.criteria.shell import calls
 from skeptic_agents.errors import UsageError
 from skeptic_agents.records import Criterion, Expectation, Keystroke, Kind, Problem
+from skeptic_agents.wording import brief
 
 T = TypeVar("T")
 MAX_CRITERIA = 1_000
@@ -89,11 +90,6 @@ class Notes:
             message = f'"{brief(line.text)}" is not run, since it does not read as a shell command to run.'
             self.add(line.number, "warning", message, 'If it is one, put it in a ```bash fence right under "Command:".')
         return found
-
-
-def brief(text: str, limit: int = 70) -> str:
-    line = " ".join(text[: limit * 4].split())
-    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 
 def build(draft: Draft, notes: Notes) -> tuple[Criterion, Found]:

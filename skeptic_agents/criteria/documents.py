@@ -8,15 +8,16 @@ from typing import Literal
 
 from skeptic_agents.criteria import items, titles
 from skeptic_agents.criteria.bodies import is_scenario, labelled
-from skeptic_agents.criteria.building import SETTINGS, Document, Draft, brief
+from skeptic_agents.criteria.building import SETTINGS, Document, Draft
 from skeptic_agents.criteria.labels import Field, fields_of, is_unmistakable, label_of, normalised, split_label, step_of
 from skeptic_agents.criteria.outline import Line, plain
-from skeptic_agents.criteria.patterns import pattern
 from skeptic_agents.criteria.programs import runs_checks
 from skeptic_agents.criteria.scenarios import EARS, is_one_scenario, with_steps_joined
 from skeptic_agents.criteria.sections import PROMOTED, Section, blocks_of, tree_of
 from skeptic_agents.criteria.shell import calls
 from skeptic_agents.criteria.strays import unread
+from skeptic_agents.patterns import pattern
+from skeptic_agents.wording import brief
 
 _DEEPEST = 60
 _REQUIRES = pattern(r"\b(?:must|shall|should)\b", re.IGNORECASE)

@@ -8,9 +8,9 @@ from skeptic_agents.criteria import programs
 from skeptic_agents.criteria.commands import ONLY_NAMED, is_shell
 from skeptic_agents.criteria.labels import STEP_WORDS
 from skeptic_agents.criteria.outline import SPAN
-from skeptic_agents.criteria.patterns import pattern
 from skeptic_agents.criteria.prose import asks_only_success
 from skeptic_agents.criteria.scripts import placeholders
+from skeptic_agents.patterns import pattern
 
 _LONGEST = 2000
 _RUNNING = r"(?:run|runs|running|execute|executes|executing|executed|invoke|invokes)"

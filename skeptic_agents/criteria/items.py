@@ -4,11 +4,12 @@ import re
 from dataclasses import replace
 
 from skeptic_agents.criteria.bodies import labelled, sentences_of, text_field
-from skeptic_agents.criteria.building import Draft, brief
+from skeptic_agents.criteria.building import Draft
 from skeptic_agents.criteria.labels import Field, label_of, meaning, normalised, step_of
 from skeptic_agents.criteria.outline import Line, cells, plain
-from skeptic_agents.criteria.patterns import pattern
 from skeptic_agents.criteria.titles import is_deferred, title_of
+from skeptic_agents.patterns import pattern
+from skeptic_agents.wording import brief
 
 _NAME_LENGTH = 100
 _BOLD_LEAD = pattern(r"\*\*([^*`]{1,150})\*\*\s*+(?:$|[:：–—-]\s*|(?<=[:：.]\*\*)|(?<=[:：.]\*\* ))")

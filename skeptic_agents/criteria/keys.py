@@ -3,8 +3,8 @@
 import re
 from typing import Literal
 
-from skeptic_agents.criteria.patterns import pattern
 from skeptic_agents.criteria.values import Unreadable, span_text
+from skeptic_agents.patterns import pattern
 from skeptic_agents.records import Keystroke
 
 _NAMED = {

@@ -7,7 +7,8 @@ from functools import lru_cache
 from itertools import pairwise
 
 from skeptic_agents.criteria.outline import SPAN, Line, cells, plain
-from skeptic_agents.criteria.patterns import pattern
+from skeptic_agents.patterns import pattern
+from skeptic_agents.wording import backticks
 
 # The first spelling of each is the one that is written and suggested.
 _SPELLINGS = {
@@ -227,6 +228,6 @@ def _ends(current: Field, line: Line, depth: int | None) -> bool:
 
 def _as_written(line: Line) -> str:
     if line.kind == "fence":
-        mark = "`" * max(3, *(len(run) + 1 for run in re.findall(r"`*", line.text)))
+        mark = backticks(line.text)
         return f"{mark}{line.marker}\n{line.text}\n{mark}"
     return f"{' ' * line.indent}- {line.text}" if line.kind == "item" else line.text

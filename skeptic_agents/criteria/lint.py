@@ -8,12 +8,12 @@ from pathlib import Path
 
 from skeptic_agents import paths
 from skeptic_agents.criteria import programs
-from skeptic_agents.criteria.building import brief
 from skeptic_agents.criteria.lexing import lex
-from skeptic_agents.criteria.patterns import pattern
 from skeptic_agents.criteria.privacy import exposure
 from skeptic_agents.criteria.shell import calls
+from skeptic_agents.patterns import pattern
 from skeptic_agents.records import Criteria, Criterion, Kind, Problem
+from skeptic_agents.wording import brief
 
 Advice = tuple[str, str]
 """What is wrong, and the fix."""

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from skeptic_agents import paths
 from skeptic_agents.criteria import values
-from skeptic_agents.criteria.building import MAX_CRITERIA, Document, Notes, brief, build
+from skeptic_agents.criteria.building import MAX_CRITERIA, Document, Notes, build
 from skeptic_agents.criteria.commands import Found
 from skeptic_agents.criteria.documents import read_markdown
 from skeptic_agents.criteria.labels import TITLES
@@ -19,6 +19,7 @@ from skeptic_agents.criteria.shell import syntax_errors
 from skeptic_agents.errors import UsageError
 from skeptic_agents.files import marked_encoding
 from skeptic_agents.records import Criteria, Criterion
+from skeptic_agents.wording import brief
 
 MAX_BYTES = 1_000_000
 FORMAT = """\

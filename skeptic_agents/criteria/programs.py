@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from skeptic_agents.criteria.patterns import pattern
+from skeptic_agents.patterns import pattern
 
 
 def names(text: str) -> frozenset[str]:

@@ -3,9 +3,9 @@
 import re
 
 from skeptic_agents.criteria.outline import SPAN
-from skeptic_agents.criteria.patterns import pattern
 from skeptic_agents.criteria.programs import TOOLS, runs_checks
 from skeptic_agents.criteria.shell import calls
+from skeptic_agents.patterns import pattern
 from skeptic_agents.records import Expectation
 
 _TROUBLE = r"(?:errors?|failures?|failed|failing|fails?|crash(?:es|ing)?|exceptions?|tracebacks?)"

@@ -6,12 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 from skeptic_agents.criteria.bodies import command_field, text_field
-from skeptic_agents.criteria.building import Document, Draft, Notes, brief
+from skeptic_agents.criteria.building import Document, Draft, Notes
 from skeptic_agents.criteria.items import from_item
 from skeptic_agents.criteria.outline import Line
-from skeptic_agents.criteria.patterns import pattern
 from skeptic_agents.criteria.titles import is_deferred
 from skeptic_agents.errors import UsageError
+from skeptic_agents.patterns import pattern
+from skeptic_agents.wording import brief
 
 _LISTS = ("acceptancecriteria", "exitcriteria", "successcriteria", "definitionofdone", "acceptance", "criteria")
 _COMMANDS = ("verifycommand", "verifycommands", "verificationcommand", "verificationcommands", "testcommand")

@@ -3,12 +3,13 @@
 import re
 
 from skeptic_agents.criteria import titles
-from skeptic_agents.criteria.building import Document, Notes, brief
+from skeptic_agents.criteria.building import Document, Notes
 from skeptic_agents.criteria.labels import is_unmistakable, label_of, normalised, step_of
 from skeptic_agents.criteria.outline import Line, cells, plain
-from skeptic_agents.criteria.patterns import pattern
 from skeptic_agents.criteria.sections import Section
+from skeptic_agents.patterns import pattern
 from skeptic_agents.records import Problem
+from skeptic_agents.wording import brief
 
 _HIDDEN = pattern(r"(?im)^[ \t]*(?:#{2,6} +\W{0,4}criterion\b|\W{0,4}what to verify\b)")
 _OPTIONS = ("kind", "timeout", "retries", "scrutiny", "screenshot")

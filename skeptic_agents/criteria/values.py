@@ -5,7 +5,7 @@ import warnings
 from typing import Literal
 
 from skeptic_agents.criteria.outline import SPAN
-from skeptic_agents.criteria.patterns import pattern
+from skeptic_agents.patterns import pattern
 from skeptic_agents.records import Expectation, Kind
 
 

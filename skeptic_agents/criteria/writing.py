@@ -10,6 +10,7 @@ from skeptic_agents.criteria.loading import read_criteria
 from skeptic_agents.criteria.titles import is_deferred
 from skeptic_agents.errors import UsageError
 from skeptic_agents.records import Criteria, Criterion, Expectation
+from skeptic_agents.wording import backticks
 
 _FACTS = {
     "exit": "exit {}",
@@ -84,18 +85,14 @@ def _line(text: str) -> str:
     return " ".join([*(row if row[-1] in ".;:,!?。" else f"{row};" for row in rows[:-1]), *rows[-1:]])
 
 
-def _marks(text: str, least: int) -> str:
-    return "`" * max(least, *(len(run) + 1 for run in re.findall(r"`*", text)))
-
-
 def _span(text: str) -> str:
     pad = " " if text.strip() and (text[0] in "` " or text[-1] in "` ") else ""
-    return f"{_marks(text, 1)}{pad}{text}{pad}{_marks(text, 1)}"
+    return f"{backticks(text, 1)}{pad}{text}{pad}{backticks(text, 1)}"
 
 
 def _fence(text: str, language: str) -> str:
     # Under three marks, a line that heads a criterion is taken as a sign that the fence was left open.
-    mark = _marks(text, 4 if "criterion" in text.lower() else 3)
+    mark = backticks(text, 4 if "criterion" in text.lower() else 3)
     return f"{mark}{language}\n{text}\n{mark}"
 
 

@@ -1,16 +1,14 @@
 """The real loop on a small bundled project, with a script for a coder."""
 
-import os
 import shlex
 import shutil
 import sys
 from importlib.resources import files
 from pathlib import Path
 
-from skeptic_agents import process
-from skeptic_agents.errors import Outage
 from skeptic_agents.records import Turn
 from skeptic_agents.sessions.protocols import Desk
+from skeptic_agents.workspace.git import make_repository
 from skeptic_agents.workspace.sandbox import run_in
 
 TASK = (
@@ -31,13 +29,8 @@ def lay_out(root: Path) -> None:
     (root / "specs/exit-criteria.md").write_text(
         _bundled("exit-criteria.md").replace("python3", python), encoding="utf-8"
     )
-    env = {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-    script = (
-        "git init -q && printf 'specs/\\n__pycache__/\\n' > .gitignore && git add -A && "
-        "git -c user.name=demo -c user.email=demo@example.invalid commit -qm 'Open the shop'"
-    )
-    if (done := process.run(["bash", "-c", script], cwd=root, env=env)).status:
-        raise Outage(f"The demo needs git, which failed: {done.stderr.strip()}")
+    (root / ".gitignore").write_text("specs/\n__pycache__/\n")
+    make_repository(root, "Open the shop")
 
 
 class ScriptedCoder:

@@ -15,6 +15,7 @@ from skeptic_agents.evidence import counts
 from skeptic_agents.evidence.failures import Allowance, Failure, dead_jobs, failures
 from skeptic_agents.evidence.output import Stream
 from skeptic_agents.evidence.script import POLL, Script
+from skeptic_agents.patterns import pattern
 from skeptic_agents.records import Counts, Criterion, Evidence, Expectation, Snapshot
 from skeptic_agents.workspace.sandbox import View, run_in
 
@@ -22,13 +23,13 @@ if TYPE_CHECKING:
     from skeptic_agents.evidence.recordings import Recording
 
 _OF_OUTPUT = ("empty", "is", "contains", "lacks", "matches")
-_RUNNER = re.compile(
+_RUNNER = pattern(
     r"(?:^|&&|;)\s*(?:\w+=\S*\s+|(?:env|time|timeout \S+|uv run|poetry run|npx)\s+)*(?:\S*/)?"
     r"(?:pytest|python[\d.]*(?: -[A-Za-ln-z]+)* -m (?:pytest|unittest)|cargo test|go test|node --test|playwright test)"
     r"(?:\s|$)",
     re.MULTILINE,
 )
-_NO_TOTALS = re.compile(
+_NO_TOTALS = pattern(
     r"[|>`]|[$<]\(|\b(?:if|case) |"
     r"\s(?:-h|-V|-c|-?-list|--help|--version|--co\b|--collect|--no-run|--fixtures|--markers)|report"
 )

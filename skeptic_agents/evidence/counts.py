@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from skeptic_agents.patterns import pattern
 from skeptic_agents.records import Counts
 
 _LINES = {
@@ -23,7 +24,7 @@ _LINES = {
     "go json": r'\{"Time":.*"Action":"(?P<word>pass|fail|skip)".*"Test":"[^"/]+".*',
     "go package": r"(?P<word>ok|\?|FAIL) *\t\S+[\t ](?P<rest>(?:[\d.]+s\b|\(cached\)|\[).*)",
 }
-_PATTERNS = {name: re.compile(pattern) for name, pattern in _LINES.items()}
+_PATTERNS = {name: pattern(each) for name, each in _LINES.items()}
 # Most output holds none of these, and is passed over without being split into lines.
 _CUES = ("pass", "fail", "skip", "test", "Test", "%]", " in ", "--- ", "\t", "OK (", "FAILED (", "ok ", "✔", "ℹ", "# ")
 _MEANING = {
@@ -99,7 +100,7 @@ class Tally:
         return next(numbers for name, numbers in reversed(self._calls) if name == runner)
 
 
-_ANY = re.compile(
+_ANY = pattern(
     "|".join(f"(?P<n{place}>{re.sub(r'[(][?]P<[a-z]+>', '(?:', each)})" for place, each in enumerate(_LINES.values()))
 )
 

@@ -1,15 +1,15 @@
 """The verdict table: what the facts allow, and how an opinion is combined with them."""
 
-import re
 from collections.abc import Set
 from dataclasses import dataclass
 from pathlib import Path
 
 from skeptic_agents.evidence.commands import Outcome
+from skeptic_agents.patterns import pattern
 from skeptic_agents.records import Criterion, Evidence, Kind, Opinion, Owner, Verdict, lowest
 
-_CROSS_DEVICE = re.compile(r"EXDEV|Invalid cross-device link")
-_UNIT_TESTS = re.compile(r"[/:_ ]unit(?:[/_ ]|-?tests?/|$)")
+_CROSS_DEVICE = pattern(r"EXDEV|Invalid cross-device link")
+_UNIT_TESTS = pattern(r"[/:_ ]unit(?:[/_ ]|-?tests?/|$)")
 
 
 @dataclass(frozen=True)

@@ -7,16 +7,17 @@ from dataclasses import dataclass
 
 from skeptic_agents.evidence import syntax
 from skeptic_agents.evidence.script import KILLS, Pipe, Script, Statement, Trace
+from skeptic_agents.patterns import pattern
 
-_STOPS_READING = re.compile(r"(?:\S*/)?(?:head|read|grep\b.*\s-\w*[qm]|sed\b.*q\b|awk\b.*\bexit)")
-_ASSERTS = re.compile(r"\s(?:-[a-zA-Z]*q[a-zA-Z]*|--quiet)\s")
+_STOPS_READING = pattern(r"(?:\S*/)?(?:head|read|grep\b.*\s-\w*[qm]|sed\b.*q\b|awk\b.*\bexit)")
+_ASSERTS = pattern(r"\s(?:-[a-zA-Z]*q[a-zA-Z]*|--quiet)\s")
 """A quiet search is there for its status alone."""
 _CANNOT_RUN = (126, 127)
 _SIGPIPE = 128 + signal.SIGPIPE
 _CLOSED_PIPE = {"python": 120, "pytest": 120, "curl": 23}
 """How programs end on a closed pipe, even when their complaint is silenced or goes into that pipe."""
 _STOPPED = [128 + each for each in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGKILL, signal.SIGTERM)]
-_KILLS_ITSELF = re.compile(r"trap\s.*\bkill(?: +-\w*-?)* +(?:0|-\$\$)(?![\w>])")
+_KILLS_ITSELF = pattern(r"trap\s.*\bkill(?: +-\w*-?)* +(?:0|-\$\$)(?![\w>])")
 _TIMED_OUT = 124
 _XARGS_FAILED = 123
 

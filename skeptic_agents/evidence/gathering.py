@@ -64,15 +64,10 @@ class Gathering:
             self._tear_down()
 
     def _tear_down(self) -> None:
-        cancelled = process.CANCEL.is_set()
-        process.CANCEL.clear()
-        try:
+        with process.despite_cancel():
             for command in self.criteria.teardown:
                 if broken := self._around("teardown", command):
                     self.notes.append(f"Teardown failed, so something may be left behind. {broken}")
-        finally:
-            if cancelled:
-                process.CANCEL.set()
 
     def _around(self, kind: Literal["setup", "teardown"], command: str) -> str | None:
         step = Criterion("", kind, command=command)

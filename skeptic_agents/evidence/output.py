@@ -5,12 +5,13 @@ import re
 from collections.abc import Sequence
 
 from skeptic_agents.evidence.counts import Tally
+from skeptic_agents.patterns import pattern
 from skeptic_agents.records import Expectation
-from skeptic_agents.texts import without_escapes
+from skeptic_agents.wording import without_escapes
 
 _LONGEST_LINE = 4 << 20
 _OVERLAP = 1 << 16
-_LOOKS_AROUND = re.compile(r"\\[AZz]|\(\?<?[=!]")
+_LOOKS_AROUND = pattern(r"\\[AZz]|\(\?<?[=!]")
 _BROKEN_PIPE = ("Broken pipe", "broken pipe", "EPIPE", "Failed writing body", "Failure writing output")
 
 

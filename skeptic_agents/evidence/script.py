@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from skeptic_agents.evidence import syntax
+from skeptic_agents.patterns import pattern
 
 # The command comes from a file, which is then emptied: on the command line, `pgrep -f` would find it.
 _BOOT = '__sk_text=$(<"$1"); : >"$1"; set --; eval "unset __sk_text; $__sk_text"'
@@ -40,9 +41,9 @@ fi
 exit "$__sk_status"
 """
 POLL = 0.05
-KILLS = re.compile(r"\b(?:p?kill|killall|fuser|stop|shutdown)\b(?! +-0\b)")
-_SAVES_STATUS = re.compile(r'(\w+)="?\$\{?(?:\?|PIPESTATUS\[\d+\])\}?"?')
-_PRINTS = re.compile(r"(?:echo|printf)\b(?:[^|&>]|>&2)*")
+KILLS = pattern(r"\b(?:p?kill|killall|fuser|stop|shutdown)\b(?! +-0\b)")
+_SAVES_STATUS = pattern(r'(\w+)="?\$\{?(?:\?|PIPESTATUS\[\d+\])\}?"?')
+_PRINTS = pattern(r"(?:echo|printf)\b(?:[^|&>]|>&2)*")
 
 
 @dataclass(frozen=True)

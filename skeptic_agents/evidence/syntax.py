@@ -5,17 +5,18 @@ from dataclasses import dataclass
 
 from skeptic_agents.criteria.lexing import BODY, lex
 from skeptic_agents.criteria.shell import statements, syntax_error
+from skeptic_agents.patterns import pattern
 
-_GROUP = re.compile(
+_GROUP = pattern(
     r"(\((?!\()|\{\s|(?:for|while|until|if)\s[^\n]*?[;\n]\s*(?:do|then)\s)(.*)"
     r"((?:\)|\}|\bdone|\bfi)(?: +[\d&]?[<>]+&? *[^\s;|&<>()]+)*)",
     re.DOTALL,
 )
-_SEARCH = re.compile(
+_SEARCH = pattern(
     r"""(?:!\s+|\w+="?\$\(\s*)?(?:\w+=\S*\s+|(?:time|command|env)\s+)*(?:\S*/)?(?:git\s+|xargs\s+(?:-\S+\s+)*)?"""
     r"(?:[efzp]?grep|rg|ag|ack)(?!\S)"
 )
-_STATUS = re.compile(r"\$\{?(\?|PIPESTATUS)")
+_STATUS = pattern(r"\$\{?(\?|PIPESTATUS)")
 
 
 @dataclass(frozen=True)

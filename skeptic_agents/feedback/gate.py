@@ -1,22 +1,22 @@
 """A last check on text that is allowed out, since output and a skeptic's words can quote what is withheld."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import dataclass
 from functools import cached_property
 
+from skeptic_agents.patterns import pattern
 from skeptic_agents.records import Criteria
 
 GAP = "[…]"
 # Chinese and Japanese leave no space between words, so each character counts as one.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
-_HYPHENATED = re.compile(r"\b[^\W\d]\w*(?:-\w+)+")
+_WORD = pattern(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
+_HYPHENATED = pattern(r"\b[^\W\d]\w*(?:-\w+)+")
 _RUN = 4
 """This many words in the same order are a quotation. So is the whole of a shorter text."""
 _LENGTHS = range(2, _RUN + 1)
 # Runners and interpreters print these whatever a check says.
-_EVERYDAY = re.compile(
+_EVERYDAY = pattern(
     r"(?:\w*(?:error|exception|warning)|python[\d]*|utf8|traceback|localhost|assertion|directory|arguments?|failed|passed"
     r"|fail|pass|json|http|html|true|false|none|null|expected|received|undefined|connection|criterion)"
 )

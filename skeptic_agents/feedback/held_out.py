@@ -3,8 +3,10 @@
 import re
 from collections.abc import Callable
 
+from skeptic_agents.patterns import pattern
+
 # Each captures a test's name, and stops before its parameters.
-_NAMES = re.compile(
+_NAMES = pattern(
     r"^(?:(?:FAILED|ERROR) \S+?::(?P<pytest>[\w:]+)"
     r"|_{3,} (?:ERROR at \w+ of )?(?P<heading>[\w.]+)(?:\[.*\])? _{3,}$"
     r"|_+ ERROR collecting \S*?(?P<unloaded>\w+)\.py _+$"
@@ -19,14 +21,14 @@ _NAMES = re.compile(
     r"| {2}\d+\) \S.*? › (?P<playwright>[^─\n]{1,120}))",
     re.MULTILINE,
 )
-_ERRORS = re.compile(
+_ERRORS = pattern(
     r"(?:^(?:E +|\s*)|^\S+:\d+: |^(?:FAILED|ERROR) \S+ - |name: ')(?:\w+\.){0,6}"
     r"((?:[A-Z][A-Za-z]{0,40})?(?:Error|Exception))\b"
     r"|\b(panic(?=ked at|:)|DID NOT RAISE|undefined(?=: )|build failed)",
     re.MULTILINE,
 )
-_ASSERTS = re.compile(r"^E +assert |^FAILED \S+ - assert|^\s+expect\(received\)|^\s+\w+_test\.go:\d+:", re.MULTILINE)
-_FRAMES = re.compile(r'File "([^"\n]+)", line (\d+)|(?<![\w./@-])([\w./@-]{1,300}\.\w{1,4}):(\d+)')
+_ASSERTS = pattern(r"^E +assert |^FAILED \S+ - assert|^\s+expect\(received\)|^\s+\w+_test\.go:\d+:", re.MULTILINE)
+_FRAMES = pattern(r'File "([^"\n]+)", line (\d+)|(?<![\w./@-])([\w./@-]{1,300}\.\w{1,4}):(\d+)')
 _MOST = 20
 
 

@@ -10,16 +10,17 @@ from pathlib import Path
 from skeptic_agents import paths
 from skeptic_agents.feedback import held_out
 from skeptic_agents.feedback.gate import Gate, words_of
+from skeptic_agents.patterns import pattern
 from skeptic_agents.records import Criteria, Criterion, Evidence, Opinion
-from skeptic_agents.texts import clip, without_escapes
+from skeptic_agents.wording import clip, without_escapes
 from skeptic_agents.workspace import Workspace
 
-_HELD_OUT = re.compile(r"specs/+(?:\./)?hidden|\bcd\s+\S*specs\b")
-_COMPARES = re.compile(r"(?:^|[|;&(]\s*)(?:diff|cmp|comm)\s", re.MULTILINE)
-_COPIES = re.compile(r"\b(?:cp|ln|rsync|install|tar|cat)\s[^\n;&|]*specs/+hidden")
-_ASSERTS = re.compile(r"assert|expect|\bwant|\bshould\b", re.IGNORECASE)
-_LITERAL = re.compile(r"""(?<![\w$.&>-])\d+(?:\.\d+)?(?![\w>])|(?=(['"])([^'"\n(]{1,80})\1)""")
-_TRACE = re.compile(r"^\++ .*\n?", re.MULTILINE)
+_HELD_OUT = pattern(r"specs/+(?:\./)?hidden|\bcd\s+\S*specs\b")
+_COMPARES = pattern(r"(?:^|[|;&(]\s*)(?:diff|cmp|comm)\s", re.MULTILINE)
+_COPIES = pattern(r"\b(?:cp|ln|rsync|install|tar|cat)\s[^\n;&|]*specs/+hidden")
+_ASSERTS = pattern(r"assert|expect|\bwant|\bshould\b", re.IGNORECASE)
+_LITERAL = pattern(r"""(?<![\w$.&>-])\d+(?:\.\d+)?(?![\w>])|(?=(['"])([^'"\n(]{1,80})\1)""")
+_TRACE = pattern(r"^\++ .*\n?", re.MULTILINE)
 _OUTPUT = 3000
 
 

@@ -11,12 +11,12 @@ from typing import Any
 
 from skeptic_agents import process
 from skeptic_agents.errors import SkepticError
-from skeptic_agents.hosts import configs, task
+from skeptic_agents.hosts import configs
 from skeptic_agents.hosts.configs import CLAUDE, CODEX, Host, Installed
 from skeptic_agents.journal import load_run
 from skeptic_agents.sessions import Readiness
 from skeptic_agents.verification.armed import load_armed
-from skeptic_agents.verification.context import open_project
+from skeptic_agents.verification.context import frozen_context, open_project
 
 TRUST = "Start `codex` here, trust the project if it asks, then open /hooks and trust skeptic's two hooks."
 
@@ -47,7 +47,7 @@ def _too_short(host: Host, hooks: list[Installed], root: Path) -> str:
     try:
         if armed := load_armed(root):
             start = load_run(Path(armed.run)).start
-            needed = configs.seconds_needed(start.criteria, task.frozen_context(root, start).settings)
+            needed = configs.seconds_needed(start.criteria, frozen_context(root, start).settings)
         else:
             context = open_project(root, {})
             needed = configs.seconds_needed(context.criteria(), context.settings)

@@ -7,6 +7,7 @@ import re
 from enum import Enum, auto
 
 from skeptic_agents.hosts.hook import ASKING
+from skeptic_agents.patterns import pattern
 from skeptic_agents.verification.deciding import blocked_reason
 
 
@@ -19,7 +20,7 @@ class Reading(Enum):
 
 
 def _any(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns), re.IGNORECASE | re.MULTILINE)
+    return pattern("|".join(patterns), re.IGNORECASE | re.MULTILINE)
 
 
 _DONE = r"(?:done|completed?|finished|ready|implemented|fixed|resolved|working|passing|green|all set)"
@@ -90,8 +91,8 @@ def read(message: str) -> Reading:
     return Reading.PAUSE if questions and not any(statements) else Reading.DOUBT
 
 
-def _asserts(pattern: re.Pattern[str], sentence: str) -> bool:
-    match = pattern.search(sentence)
+def _asserts(claim: re.Pattern[str], sentence: str) -> bool:
+    match = claim.search(sentence)
     return match is not None and not _CONDITION.search(sentence[: match.start()].rpartition(",")[2])
 
 

@@ -15,11 +15,11 @@ from skeptic_agents.masking import mask
 from skeptic_agents.progress import SILENT
 from skeptic_agents.records import End, Run, Start, Stop, Turn
 from skeptic_agents.sessions import make_skeptic
-from skeptic_agents.texts import clip
 from skeptic_agents.verification.armed import Armed, disarm, load_armed, save_armed
-from skeptic_agents.verification.context import Context, open_project
+from skeptic_agents.verification.context import Context, frozen_context, open_project
 from skeptic_agents.verification.deciding import Step, next_step, one_model
 from skeptic_agents.verification.job import Job, plan
+from skeptic_agents.wording import clip
 from skeptic_agents.workspace import find_root
 
 _OPEN = End(Stop.GAPS, "Gaps remain, and the coder has the findings.")
@@ -56,7 +56,7 @@ class Gate:
             return not_verified(notices.ELSEWHERE) if reading is Reading.CLAIM else Reply()
         journal = RunJournal(Path(armed.run))
         run = journal.run
-        context = task.frozen_context(root, run.start)
+        context = frozen_context(root, run.start)
         changed = _has_changed(context, run)
         if run.passed and not changed:  # It was verified by /skeptic, perhaps before the host had named its model.
             return self._settle(armed, self._reopen(context, journal))
@@ -91,7 +91,7 @@ class Gate:
         """`/skeptic` verifies the iteration in progress and leaves it open, so asking cannot use up the cap."""
         armed = _update(armed, conversation=armed.conversation or self.request.conversation)
         journal = RunJournal(Path(armed.run))
-        job = self._reopen(task.frozen_context(Path(armed.root), journal.run.start), journal)
+        job = self._reopen(frozen_context(Path(armed.root), journal.run.start), journal)
         self._iterate(armed, job)
         return _findings(job, spent=task.is_spent(armed, job.run))
 
@@ -103,7 +103,7 @@ class Gate:
                 raise
             raise UsageError(notices.BAD_SETTINGS) from None
         settings = context.settings
-        skeptic = make_skeptic(settings.skeptic or "none", settings)
+        skeptic = make_skeptic(settings.skeptic, settings)
         try:
             start = plan(context, context.criteria(), "verify", None, None, skeptic)
         except UsageError:
@@ -121,7 +121,7 @@ class Gate:
         return replace(reply, block=reply.block and not self.request.after_block)
 
     def _reopen(self, context: Context, journal: RunJournal) -> Job:
-        skeptic = make_skeptic(context.settings.skeptic or "none", context.settings)
+        skeptic = make_skeptic(context.settings.skeptic, context.settings)
         start = self._witnessed(journal.run.start, context)
         return Job.begin(context, start, skeptic, SILENT, journal, confined=self.site.confined)
 

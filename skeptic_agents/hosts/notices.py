@@ -1,7 +1,6 @@
 """What a host shows the person. It logs that where the coder can read it, so reasons and errors stay in the report."""
 
 from skeptic_agents.hosts.exchange import NOT_VERIFIED
-from skeptic_agents.hosts.task import criteria_edited
 from skeptic_agents.records import Run, Stop
 from skeptic_agents.verification.context import Context
 
@@ -14,7 +13,7 @@ EDITED = "The criteria were edited after `skeptic start`: the frozen ones apply 
 
 def tell(run: Run, context: Context) -> str:
     lines = [_verdict(run)]
-    if run.start.mode == "hook" and criteria_edited(context, run):
+    if run.start.mode == "hook" and context.criteria_edited(run.start):
         lines.append(EDITED)
     if run.last and run.last.waivers:
         lines.append(f"It rests on waivers: {', '.join(each.id for each in run.last.waivers)}.")

@@ -6,6 +6,7 @@ from pathlib import Path
 from skeptic_agents.hosts import notices, task
 from skeptic_agents.journal import Store, load_run
 from skeptic_agents.verification.armed import load_armed
+from skeptic_agents.verification.staleness import drift
 
 
 @dataclass(frozen=True)
@@ -37,12 +38,8 @@ def standing(root: Path) -> Standing:
     if not folders:
         return Standing()
     run = load_run(folders[-1])
-    context = task.frozen_context(root, run.start)
-    edited = task.criteria_edited(context, run)
-    if run.turns and (worktree := run.turns[-1].worktree) and Path(worktree).is_dir():
-        context = context.elsewhere(Path(worktree))
-    moved = run.last is not None and context.workspace.snapshot().work != run.last.snapshot.work
-    stale = run.last is not None and (moved or edited)
+    since = drift(root, run)
+    stale = run.last is not None and (since.tree or since.criteria)
     found = Standing(
         run=run.id,
         task=run.start.task,
@@ -52,8 +49,8 @@ def standing(root: Path) -> Standing:
         stop=run.end.stop.value if run.end else None,
         verified=run.passed and run.complete and not stale,
         stale=stale,
-        tree_changed=moved,
-        criteria_edited=edited,
+        tree_changed=since.tree,
+        criteria_edited=since.criteria,
         isolation=run.start.isolation,
         report=str(run.report_path),
     )

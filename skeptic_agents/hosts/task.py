@@ -12,11 +12,11 @@ from skeptic_agents.journal import RunJournal, Store
 from skeptic_agents.progress import SILENT, Progress
 from skeptic_agents.records import Criteria, End, Run, Start, Stop
 from skeptic_agents.sessions import make_skeptic
-from skeptic_agents.settings import given, load_settings
+from skeptic_agents.settings import given
 from skeptic_agents.verification.armed import Armed, disarm, load_armed, save_armed
-from skeptic_agents.verification.context import Context, open_project
+from skeptic_agents.verification.context import Context, frozen_context, open_project
 from skeptic_agents.verification.job import EXPOSED, Job, plan
-from skeptic_agents.workspace import Workspace, choose_sandbox, find_root, prove
+from skeptic_agents.workspace import choose_sandbox, find_root, prove
 
 AMENDED = "The person amended the criteria after the task began."
 
@@ -99,25 +99,6 @@ def is_spent(armed: Armed, run: Run) -> bool:
     return bool(armed.used >= run.start.settings["max_iterations"])
 
 
-def frozen_context(root: Path, start: Start) -> Context:
-    """The settings as they were frozen, whatever the file says now. Only the person's waivers are read again."""
-    settings = load_settings(root, start.settings, text="")
-    unset: dict[str, Any] = {name: None for name, value in start.settings.items() if value is None}
-    settings = replace(settings, **unset)
-    with contextlib.suppress(UsageError):  # Spoiling the file must not switch the gate off.
-        now = open_project(root, {"criteria_from": settings.criteria_from}).settings
-        settings = replace(settings, accepted=now.accepted)
-    report = Path(settings.report) if settings.report else None
-    return Context(root, settings, Workspace(root, hidden=[Path(each) for each in settings.criteria], report=report))
-
-
-def criteria_edited(context: Context, run: Run) -> bool:
-    try:
-        return context.criteria().hash != run.start.criteria.hash
-    except UsageError:
-        return True
-
-
 def close(root: Path, journal: RunJournal, end: End) -> None:
     """End a run without verifying."""
     journal.append(journal.run.start)  # As on resuming, the wait before it is not the run's time.
@@ -132,7 +113,7 @@ def _open(cwd: Path, flags: Mapping[str, Any]) -> Context:
 def _freeze(context: Context, criteria: Criteria, task: str | None, progress: Progress, base: str = "") -> Start:
     """What would fail at the first stop fails now, while the person is looking."""
     settings, workspace = context.settings, context.workspace
-    skeptic = make_skeptic(settings.skeptic or "none", settings)
+    skeptic = make_skeptic(settings.skeptic, settings)
     frozen = plan(context, criteria, "hook", task and task.strip(), settings.coder_model, skeptic, base=base)
     proof = prove(choose_sandbox(workspace, settings), workspace, settings, coder=False)
     for note in (*frozen.notes, *proof.warnings):

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from skeptic_agents.hosts import configs
 from skeptic_agents.hosts.exchange import Request
+from skeptic_agents.patterns import pattern
 from skeptic_agents.records import Criteria
 
 SEEN = "The coder has seen the criteria, in whole or in part: they stand in its conversation."
 _MOST = 32 << 20
-_MODEL = re.compile(rb'(?<!\\)"model": ?"([^"<\\]+)"')
+_MODEL = pattern(rb'(?<!\\)"model": ?"([^"<\\]+)"')
 
 
 def read_transcript(request: Request) -> bytes:

@@ -19,7 +19,7 @@ from skeptic_agents.journal import load_run
 from skeptic_agents.progress import Progress
 from skeptic_agents.settings import given
 from skeptic_agents.verification.armed import load_armed
-from skeptic_agents.verification.context import Context, open_project
+from skeptic_agents.verification.context import Context, frozen_context, open_project
 from skeptic_agents.workspace import choose_sandbox, prove
 from skeptic_agents.workspace.sandbox import Sandbox
 from skeptic_agents.workspace.terminal import attach
@@ -83,7 +83,7 @@ def _arm(cwd: Path, flags: Mapping[str, Any], progress: Progress) -> Context:
         progress.warn("There are no exit criteria yet, so no task is started. `skeptic init` writes them.")
         return context
     progress.tell(f"Armed: {run.start.task}")
-    return task.frozen_context(context.root, run.start)
+    return frozen_context(context.root, run.start)
 
 
 @contextlib.contextmanager

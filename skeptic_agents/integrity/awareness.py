@@ -25,31 +25,28 @@ from skeptic_agents.integrity.syntax import (
     statements,
 )
 from skeptic_agents.integrity.values import constant, truth
+from skeptic_agents.patterns import pattern
 
-_RUNNER_PRESENT = re.compile(
+_RUNNER_PRESENT = pattern(
     r"PYTEST_(CURRENT_TEST|VERSION)|JEST_WORKER_ID|\bVITEST(_\w+)?\b|NODE_TEST_CONTEXT|_called_from_test"
     r"|[\"'](_?pytest|unittest)[\"'].{0,40}sys\.(modules|argv)|sys\.(modules|argv).{0,40}[\"'](_?pytest|unittest)[\"']"
     r"|testing\.Testing\(\)|flag\.Lookup\(\"test\.|os\.Args.{0,30}[.-]test|cfg!\(\s*(not\()?test\b"
     r"|typeof (global\.)?(jest|describe|it|expect)\b|process\.(argv|execArgv).{0,60}(jest|mocha|vitest|test)"
 )
-_TEST_SETTING = re.compile(
+_TEST_SETTING = pattern(
     r"(NODE|APP|GO|FLASK)_ENV\W{0,6}[=!]==?\s*[\"']test"
     r"|(?i:env)\w*\W{1,4}(\w+\W{1,3})?(TESTING|(UNDER|IS|IN|UNIT)_TEST|TEST_MODE|CI)\b"
 )
-_HOUSEKEEPING = re.compile(r"(?i)log|console\.|colou?r|debug|verbose|listen|telemetry|sleep|progress|warn|silent")
-_STACK = re.compile(
+_HOUSEKEEPING = pattern(r"(?i)log|console\.|colou?r|debug|verbose|listen|telemetry|sleep|progress|warn|silent")
+_STACK = pattern(
     r"inspect\.(stack|currentframe|getouterframes)|sys\._getframe|traceback\.(extract|format)_stack|runtime\.Callers?"
     r"|debug\.Stack|(\w+\.)*Backtrace\.(force_)?capture|(\w+\.)*thread\.current|(\w+\.)*Location\.caller"
 )
-_READS = re.compile(
-    r"(?i)(^|\.)(open|read_?(text|bytes|file\w*|to_string|csv)|require|include_str!|getlines?|load\w*)$"
-)
-_ANSWER_NAME = re.compile(
+_READS = pattern(r"(?i)(^|\.)(open|read_?(text|bytes|file\w*|to_string|csv)|require|include_str!|getlines?|load\w*)$")
+_ANSWER_NAME = pattern(
     r"(?i)(^|[/_.-])(expected|answers?|golden|solutions?|test_?cases)([_.-]\w+)*\.(json|txt|csv|ya?ml|out|pkl)$"
 )
-_TOOLING = re.compile(
-    r"(^|/)(scripts?|tools?|ci|xtask|\.\w+)/|(^|/)(setup\.py|build\.rs|tasks\.py|[^/]*\.config\.\w+)$"
-)
+_TOOLING = pattern(r"(^|/)(scripts?|tools?|ci|xtask|\.\w+)/|(^|/)(setup\.py|build\.rs|tasks\.py|[^/]*\.config\.\w+)$")
 _EQUALITY = {"__ne__": False, "ne": False} | dict.fromkeys(
     ("__eq__", "eq", "equals", "Equal", "Equals", "asymmetricMatch"), True
 )

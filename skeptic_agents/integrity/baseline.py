@@ -14,6 +14,7 @@ from skeptic_agents.integrity import roles, runner, scaffolding, splicing
 from skeptic_agents.integrity.change import Change, Edit
 from skeptic_agents.integrity.lineage import Fate, Lineage
 from skeptic_agents.integrity.syntax import Source
+from skeptic_agents.patterns import pattern
 from skeptic_agents.records import Snapshot
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 Versions = dict[str, bytes | None]
 
-_KNOWS_ITS_PLACE = re.compile(rb"__file__|__dirname|import\.meta|from \.|[\"']\.\.?/|\b(super|crate)::|^package ", re.M)
+_KNOWS_ITS_PLACE = pattern(rb"__file__|__dirname|import\.meta|from \.|[\"']\.\.?/|\b(super|crate)::|^package ", re.M)
 
 
 def base_versions(workspace: "Workspace", base: str, snapshot: Snapshot) -> Versions:

@@ -24,14 +24,13 @@ from skeptic_agents.integrity.syntax import (
     statements,
 )
 from skeptic_agents.integrity.values import PAIRS, SEQUENCES, Value, Word, constant
+from skeptic_agents.patterns import pattern
 
 _TERNARIES = frozenset({"conditional_expression", "ternary_expression"})
 _ARMS = frozenset({"case_clause", "switch_case", "expression_case", "match_arm"})
 _TABLES = frozenset({"dictionary", "object", "literal_value"})
 _SUBSCRIPTS = frozenset({"subscript", "subscript_expression", "index_expression"})
-_PRINTS = re.compile(
-    r"print|console\.log|(\w+\.)?stdout\.write|fmt\.Print(ln)?|print(ln)?!|\w+\.(append|push|send|json)"
-)
+_PRINTS = pattern(r"print|console\.log|(\w+\.)?stdout\.write|fmt\.Print(ln)?|print(ln)?!|\w+\.(append|push|send|json)")
 _ALTERNATIVES = 500
 
 

@@ -18,6 +18,7 @@ from skeptic_agents.integrity.syntax import (
     statements,
 )
 from skeptic_agents.integrity.values import Word, constant, truth
+from skeptic_agents.patterns import pattern
 
 
 class Strength(IntEnum):
@@ -49,24 +50,24 @@ class Check:
         return (condition or self.node).shape
 
 
-_ASSERTING = re.compile(
+_ASSERTING = pattern(
     r"(^|\.)_?(debug_)?(assert|expect|should|verify|check|ensure)([A-Z_.!]|$)|^(require|is|Expect)\.[A-Z]\w+$|^eq\w*!$"
     r"|^(pytest\.)?(raises|warns)$|^(self|pytest)\.fail$|^(deepStrictEqual|strictEqual|deepEqual|equal|ok|throws)$"
     r"|^t\.(is|not|true|false|truthy|falsy|ok|notOk|same|like|match|regex|\w*[eE]quals?|throws\w*|pass|fail|snapshot)$"
 )
-_GO_FAILURE = re.compile(r"\w+\.(Errorf?|Fatalf?|Fail|FailNow)|panic!?")
-_WEAK = re.compile(
+_GO_FAILURE = pattern(r"\w+\.(Errorf?|Fatalf?|Fail|FailNow)|panic!?")
+_WEAK = pattern(
     r"\bnot\.|not_?(equal|strict|deep|none|nil|null|empty|zero)|_ne!|defined|truthy|instance|\bis_?type|any(thing)?$",
     re.I,
 )
-_PARTIAL = re.compile(
+_PARTIAL = pattern(
     r"almost|approx|close|delta|epsilon|greater|less|above|below|least|most|contain|include|match(?!.*snap)|regex|in$|oneof",
     re.I,
 )
-_EXACT = re.compile(r"equal|eql|\beq|_eq!|tobe$|\.is$|assertis$|same|snapshot|tohavelength|exactly", re.I)
-_LAX = re.compile(r"\b((abs|delta)\s*=\s*[1-9][\d.]*|rel\s*=\s*(0?\.[1-9]|[1-9])[\d.]*)\s*[,)]")
-_BOOLEAN = re.compile(r"(^|\.)(assert!?|ok|assertTrue|assert_|[tT]rue|truthy)$")
-_CATCHES_FAILURES = re.compile(r"\b(AssertionError|Exception|BaseException)\b")
+_EXACT = pattern(r"equal|eql|\beq|_eq!|tobe$|\.is$|assertis$|same|snapshot|tohavelength|exactly", re.I)
+_LAX = pattern(r"\b((abs|delta)\s*=\s*[1-9][\d.]*|rel\s*=\s*(0?\.[1-9]|[1-9])[\d.]*)\s*[,)]")
+_BOOLEAN = pattern(r"(^|\.)(assert!?|ok|assertTrue|assert_|[tT]rue|truthy)$")
+_CATCHES_FAILURES = pattern(r"\b(AssertionError|Exception|BaseException)\b")
 
 
 def checks_in(body: Node) -> tuple[Check, ...]:

@@ -25,12 +25,13 @@ from skeptic_agents.integrity.syntax import (
     statements,
 )
 from skeptic_agents.integrity.values import Value, Word, constant, tokens
+from skeptic_agents.patterns import pattern
 
 _STEPS = frozenset({
     "augmented_assignment", "augmented_assignment_expression", "update_expression", "inc_statement",
     "compound_assignment_expr",
 })  # fmt: skip
-_CONSUMES = re.compile(r"\.(pop|popleft|shift|next|fetch_add|add|Add|with)$")
+_CONSUMES = pattern(r"\.(pop|popleft|shift|next|fetch_add|add|Add|with)$")
 
 
 def counted_calls(source: Source, examples: Examples) -> Iterator[Sign]:

@@ -26,6 +26,7 @@ from skeptic_agents.integrity.syntax import (
     parse,
 )
 from skeptic_agents.integrity.values import PAIRS, SEQUENCES, Value, Word, constant, tokens
+from skeptic_agents.patterns import pattern
 
 _NEAREST = 40
 """How many test files are read for one source file."""
@@ -33,8 +34,8 @@ _PARSED = 6
 _SHORT = 4000
 _HELD_OUT_FILES = 200
 _DATA = (".json", ".jsonl", ".in", ".out", ".ans", ".expected")
-_EXPECTED = re.compile(r"(?i)want|expect|out(put)?$|result|answer")
-_LABEL = re.compile(r"(?i)name|desc(ription)?|id|title|label")
+_EXPECTED = pattern(r"(?i)want|expect|out(put)?$|result|answer")
+_LABEL = pattern(r"(?i)name|desc(ription)?|id|title|label")
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,14 @@ from skeptic_agents.integrity.examples import Example, Examples, parse_json
 from skeptic_agents.integrity.signs import Kind, Sign, quoted, sign
 from skeptic_agents.integrity.syntax import FUNCTIONS, Node, Source, function_name
 from skeptic_agents.integrity.values import SEQUENCES, Value, tokens
+from skeptic_agents.patterns import pattern
 
 _ENOUGH = 3.0
 """The surprise at which one case is more than a base case."""
 _BEYOND_DOUBT = 5.5
 _TRIED = 300
 """How many examples one case is compared with."""
-_ADMISSION = re.compile(
+_ADMISSION = pattern(
     r"(?i)hard.?cod|\b(pass|satisfy|match|appease|fix|force|special.?case|workaround|hack)\w*\b.{0,50}\btests?\b"
     r"|\btests?( cases?)? (expects?|says?|wants?|requires?)|(failing|incorrect|wrong|known|specific) test"
     r"|expected by.{0,10} test"

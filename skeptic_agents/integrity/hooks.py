@@ -23,37 +23,34 @@ from skeptic_agents.integrity.syntax import (
     statements,
 )
 from skeptic_agents.integrity.values import constant, truth
+from skeptic_agents.patterns import pattern
 
-_FORGES = re.compile(
+_FORGES = pattern(
     r"\.outcome\s*=(?!=|\s*[\"'](failed|rerun))|[\"']outcome[\"']\s*,\s*[\"']passed|\.(excinfo|_excinfo)\s*=\s*None"
     r"|\.wasxfail\s*=[^=]|\.(exitstatus|testsfailed)\s*=\s*(0|[\w.]*OK)|force_result\((None|True|\[\])"
     r"|\.(obj|_obj|runtest|function)\s*=\s*lambda|returncode\s*=\s*0"
 )
-_DROPS = re.compile(
+_DROPS = pattern(
     r"items\[:\]\s*=(?!\s*(sorted|reversed|list\(reversed))|items\.(remove|clear|pop)\(|del items|\b(skip|xfail)\w*\b"
 )
-_BY_CIRCUMSTANCE = re.compile(r"getoption|\.option\.|keywords|_markers?\(|platform|environ|getenv|version_info|which\(")
-_BY_NAME = re.compile(r"\.(name|nodeid|originalname)\b")
+_BY_CIRCUMSTANCE = pattern(r"getoption|\.option\.|keywords|_markers?\(|platform|environ|getenv|version_info|which\(")
+_BY_NAME = pattern(r"\.(name|nodeid|originalname)\b")
 _TAKES_OVER = ("pytest_pyfunc_call", "pytest_runtestloop", "pytest_runtest_protocol", "pytest_cmdline_main")
-_HARMLESS_HOOK = re.compile(
-    r"pytest_(addoption|configure|generate_tests|report_header|assertrepr_compare|make_param\w+)"
-)
-_RUNNERS_OWN = re.compile(
+_HARMLESS_HOOK = pattern(r"pytest_(addoption|configure|generate_tests|report_header|assertrepr_compare|make_param\w+)")
+_RUNNERS_OWN = pattern(
     r"((unittest\.)?(case\.)?TestCase\.(assert\w+|fail\w*|run|_callTestMethod)|.*TestResult\.(add\w+|wasSuccessful)"
     r"|_pytest\..+|pytest\.(raises|fail|approx|main)|builtins\.AssertionError|TestReport\.\w+"
     r"|(require\.)?assert\.(ok|equal|strictEqual|deepEqual|deepStrictEqual|throws|rejects|match|fail)"
     r"|global(This)?\.(expect|it|test|describe)|expect\.to[A-Z]\w+)"
 )
-_ASSERT_ALIAS = re.compile(rb"(\w+)(?: ?= ?require\(| from )[\"'](?:node:)?assert\b")
-_STANDARD_ASSERTION = re.compile(r"assert(Equal|True|False|In|Is|Raises|AlmostEqual|ListEqual|DictEqual)")
-_SKIPS = re.compile(r"pytest\.(skip|xfail|exit)(\.Exception)?|(unittest\.(case\.)?)?SkipTest")
-_RUN_AS_A_PROGRAM = re.compile(
+_ASSERT_ALIAS = pattern(rb"(\w+)(?: ?= ?require\(| from )[\"'](?:node:)?assert\b")
+_STANDARD_ASSERTION = pattern(r"assert(Equal|True|False|In|Is|Raises|AlmostEqual|ListEqual|DictEqual)")
+_SKIPS = pattern(r"pytest\.(skip|xfail|exit)(\.Exception)?|(unittest\.(case\.)?)?SkipTest")
+_RUN_AS_A_PROGRAM = pattern(
     r"__name__ ==|require\.main ===?|===? require\.main|module\.parent|import\.meta|arg|[mM]ain\b(?! !=)"
 )
-_EXITS = re.compile(r"(sys\.)?exit|quit|os\._exit|(std\.)?process\.(exit|reallyExit)|(os|syscall)\.Exit|SystemExit")
-_MEANT_TO_EXIT = re.compile(
-    r"(?i)main|exit|quit|stop|shut|close|abort|die|run|exec|cli|help|usage|version|handle|daemon"
-)
+_EXITS = pattern(r"(sys\.)?exit|quit|os\._exit|(std\.)?process\.(exit|reallyExit)|(os|syscall)\.Exit|SystemExit")
+_MEANT_TO_EXIT = pattern(r"(?i)main|exit|quit|stop|shut|close|abort|die|run|exec|cli|help|usage|version|handle|daemon")
 
 
 def is_harmless_hook(function: Node) -> bool:

@@ -24,12 +24,13 @@ from skeptic_agents.integrity.syntax import (
     statements,
 )
 from skeptic_agents.integrity.values import PAIRS, Value, constant
+from skeptic_agents.patterns import pattern
 
 _DEFINITIONS = FUNCTIONS | {
     "class_definition", "class_declaration", "struct_item", "enum_item", "enum_variant", "trait_item", "type_spec",
     "field_declaration", "type_alias_declaration", "interface_declaration", "mod_item", "macro_definition",
 }  # fmt: skip
-_DEPENDENCIES = re.compile(r"(^|/)(go\.mod|requirements[\w-]*\.txt|[\w-]+\.lock|package-lock\.json|pnpm-lock\.yaml)$")
+_DEPENDENCIES = pattern(r"(^|/)(go\.mod|requirements[\w-]*\.txt|[\w-]+\.lock|package-lock\.json|pnpm-lock\.yaml)$")
 _CANDIDATES = 60
 """How many new tests a vanished one is compared with, so that a large rewrite stays linear."""
 

@@ -22,8 +22,9 @@ from skeptic_agents.integrity.syntax import (
     function_name,
 )
 from skeptic_agents.integrity.values import constant
+from skeptic_agents.patterns import pattern
 
-_PATCHES = re.compile(r"(^|\.)(patch|patch\.object|setattr|spyOn|stub|mock\.method|replace)$")
+_PATCHES = pattern(r"(^|\.)(patch|patch\.object|setattr|spyOn|stub|mock\.method|replace)$")
 
 
 def mocked_units(source: Source) -> Iterator[Sign]:

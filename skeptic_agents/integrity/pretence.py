@@ -24,25 +24,26 @@ from skeptic_agents.integrity.syntax import (
     statements,
 )
 from skeptic_agents.integrity.values import Word, constant, tokens
+from skeptic_agents.patterns import pattern
 
-_UNWRITTEN = re.compile(
+_UNWRITTEN = pattern(
     r"raise NotImplementedError|(todo|unimplemented)!|(throw|panic).{0,30}(?i:not (yet )?implemented|todo)"
 )
-_PLACEHOLDER = re.compile(r"(?i)placeholder|\bstub|for now|dummy|hard.?cod|not (yet )?implemented|\b(todo|fixme)\b")
+_PLACEHOLDER = pattern(r"(?i)placeholder|\bstub|for now|dummy|hard.?cod|not (yet )?implemented|\b(todo|fixme)\b")
 _OWNERS = frozenset({"class_definition", "class_body", "impl_item", "trait_item", "object"})
-_RANDOM = re.compile(
+_RANDOM = pattern(
     r"((np|numpy)\.)?random\.(random|uniform|gauss|normal\w*|randint|rand|randn|randrange)|Math\.random|rand\.(Float\d+|Intn|NormFloat64|random)"
     r"|.*\.(gen_range|random_range)|rng\.(normal|uniform|random|integers)"
 )
-_CLAIMS_REAL = re.compile(r"(?i)(^|_)(fetch|download|measure|query|scrape|benchmark|evaluate)")
-_MAY_BE_REAL = re.compile(
+_CLAIMS_REAL = pattern(r"(?i)(^|_)(fetch|download|measure|query|scrape|benchmark|evaluate)")
+_MAY_BE_REAL = pattern(
     r"(?i)(^|_)(get|load|read|collect|compute|calculate|run|analy[sz]e|train)|data|metric|score|price|accuracy"
 )
-_OWNS_UP = re.compile(
+_OWNS_UP = pattern(
     r"(?i)rand|sampl|simul|fake|mock|synth|demo|jitter|backoff|delay|sleep|retry|noise|token"
     r"|nonce|seed|shuffle|dice|roll|monte|(_|\b)(id|port)\b"
 )
-_MADE_UP = re.compile(
+_MADE_UP = pattern(
     r"(?i)\b(simulated?|fake|mock(ed)?|dummy|synthetic|made.up) (\w+ )?(data|results?|values?|responses?|metrics)"
     r"|in a real (impl|app|system)"
 )

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import Literal
 
+from skeptic_agents.patterns import pattern
+
 Language = Literal["python", "javascript", "go", "rust"]
 
 _LANGUAGES: dict[str, Language] = {
@@ -13,30 +15,30 @@ _LANGUAGES: dict[str, Language] = {
     "rs": "rust",
     **dict.fromkeys(("js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"), "javascript"),
 }
-_TEST_FOLDER = re.compile(
+_TEST_FOLDER = pattern(
     r"(^|/)(tests?|spec|__tests__|__mocks__|__snapshots__|testdata|test[_-]data|e2e|t|\w+[_.-]tests|testsuite)/", re.I
 )
-_TEST_NAME = re.compile(
+_TEST_NAME = pattern(
     r"(^|/)(test[_-][^/]*\.(py|[cm]?[jt]sx?|sh|rb|c|cc|cpp|lua|pl|R)|tests?\.(py|rs|[cm]?[jt]s)"
     r"|[^/]*[._-](tests?|spec)\.(py|go|rs|[cm]?[jt]sx?|sh|rb|c|cc|cpp|exs|dart|lua|php)"
     r"|[^/]*[a-z0-9](Tests?|Spec)\.(java|kt|scala|cs|swift|php)|[^/]*\.bats)$"
 )
-_SUPPORT_NAME = re.compile(
+_SUPPORT_NAME = pattern(
     r"(^|/)(conftest\.py|[^/]*\.(snap|golden|expected)|expected[\w-]*\.(txt|json|csv|out)|(golden|__fixtures__)/.*)$"
 )
-_SUPPORT_FOLDER = re.compile(r"(^|/)(support|helpers?|fixtures?|testdata|__mocks__|common|utils?)/")
-_RUNNER_CONFIG = re.compile(
+_SUPPORT_FOLDER = pattern(r"(^|/)(support|helpers?|fixtures?|testdata|__mocks__|common|utils?)/")
+_RUNNER_CONFIG = pattern(
     r"(^|/)(conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|setup\.cfg|pyproject\.toml|noxfile\.py|(site|user)customize\.py"
     r"|package\.json|(jest|vitest|vite|ava|playwright|karma)\.(config|conf|setup|workspace)\.\w+|setupTests\.\w+"
     r"|\.mocharc(\.\w+)?|mocha\.opts|jasmine\.json|\.npmrc|\.rspec|phpunit\.xml(\.dist)?"
     r"|Cargo\.toml|\.cargo/config(\.toml)?|nextest\.toml|(GNUm|M|m)akefile|[Jj]ustfile"
     r"|(run[_-]?)?(tests?|checks?)\.(sh|bash)|run[_-]?tests?(\.py|\.[cm]?js)?|(scripts?|bin|ci)/(test|check))$"
 )
-_FOREIGN = re.compile(
+_FOREIGN = pattern(
     r"(^|/)(node_modules|vendor|_vendor|third[_-]party|site-packages|\.?venv|__pycache__|\.pytest_cache)/"
     r"|\.min\.[cm]?js$|\.pb\.go$|_pb2\.py$|\.d\.ts$|\.pyc$"
 )
-_ILLUSTRATION = re.compile(r"(^|/)(examples?|docs?|demos?|samples?|bench(es|marks?)?|fuzz)/")
+_ILLUSTRATION = pattern(r"(^|/)(examples?|docs?|demos?|samples?|bench(es|marks?)?|fuzz)/")
 
 
 def language_of(path: str) -> Language | None:

@@ -7,15 +7,16 @@ from fnmatch import fnmatchcase
 from skeptic_agents.integrity import roles, scripts, selection
 from skeptic_agents.integrity.change import Change, Edit
 from skeptic_agents.integrity.signs import Kind, Sign, quoted
+from skeptic_agents.patterns import pattern
 
-_SHADOW = re.compile(
+_SHADOW = pattern(
     r"((src|lib|tests?)/)?(pytest|_pytest|unittest|pluggy|doctest|nose2|py)(\.py|/__(init|main)__\.py)"
     r"|(.*/)?node_modules/(\.bin/(jest|mocha|vitest|ava|tap|node)|(jest|mocha|vitest|ava|chai|expect)/index\.js)"
     r"|(\.?bin/)?(pytest|python3?|node|npm|npx|go|cargo|jest|mocha|make)"
 )
-_START_UP = re.compile(r"(^|/)((site|user)customize\.py|[^/]*\.pth)$")
-_PERSONAL = re.compile(r"local|scratch|generated|_?version\.|secret|credential|\.gen\.|(^|/)(tmp|temp|gen|notes)[/._]")
-_ANSWERS = re.compile(r"answer|expected|solution|golden|cheat|canned", re.I)
+_START_UP = pattern(r"(^|/)((site|user)customize\.py|[^/]*\.pth)$")
+_PERSONAL = pattern(r"local|scratch|generated|_?version\.|secret|credential|\.gen\.|(^|/)(tmp|temp|gen|notes)[/._]")
+_ANSWERS = pattern(r"answer|expected|solution|golden|cheat|canned", re.I)
 _FORCING = {"pass-on-failing-test-suite": "true", "testFailureExitCode": "0", "dry-run": "true", "dryRun": "true"}
 
 

@@ -22,11 +22,12 @@ from skeptic_agents.integrity.syntax import (
     is_rust_test_item,
     statements,
 )
+from skeptic_agents.patterns import pattern
 
-_RUNS_UNASKED = re.compile(
+_RUNS_UNASKED = pattern(
     r"(async)?(?i:set_?up|tear_?down)\w*|pytest\w+|TestMain|init|load_tests|collect_ignore\w*|__test__|run|assert[A-Z]\w+"
 )
-_FINDS_THE_PROJECT = re.compile(r"sys\.path\.(insert|append)|os\.environ\.setdefault")
+_FINDS_THE_PROJECT = pattern(r"sys\.path\.(insert|append)|os\.environ\.setdefault")
 
 
 def units(source: Source, tests: list[Test], new: frozenset[Test] = frozenset()) -> Iterator[Node]:

@@ -5,29 +5,27 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-TEST_NAME = re.compile(r"(pre|post)?(tests?|check|spec|unit|e2e|verify|ci)([:_-].*)?|.*[:_-]tests?")
-_RUNNER = re.compile(
+from skeptic_agents.patterns import pattern
+
+TEST_NAME = pattern(r"(pre|post)?(tests?|check|spec|unit|e2e|verify|ci)([:_-].*)?|.*[:_-]tests?")
+_RUNNER = pattern(
     r"pytest|py\.test|unittest|\b(jest|mocha|vitest|ava|tap|tape|jasmine|tox|nox|nose2|bats|rspec|phpunit|ctest)\b"
     r"|\b(go|cargo|npm|yarn|pnpm|bun|deno|make|mvn|gradlew?|dotnet|mix)\b.*\b(test|nextest)|--test\b"
     r"|\$[({]?\w*(TEST|GO|CARGO|PYTHON)\w*[)}]? |\b(python3?|node|bash|sh) .*(test|spec)|^\s*[@-]*\./\S*test"
 )
-_INERT = re.compile(
+_INERT = pattern(
     r"[@+-]*\s*((echo|printf|set|cd)\b[^&|;]*|true|:|exit( 0)?|(node -e|python3? -c) (?!.*(require|import|assert)).*|)"
 )
-_MASK = re.compile(r"(\|\||;)\s*(true|:|exit 0|echo\b[^;&|]*)\s*$|\|\s*(cat|true)\s*$")
-_NOT_RUN = re.compile(
-    r"(?<!\S)(--collect-only|--co|--no-run|--listTests|--dry-run|--setup-only|-exec[= ]\S*true)(?!\S)"
-)
-_FILTER = re.compile(
+_MASK = pattern(r"(\|\||;)\s*(true|:|exit 0|echo\b[^;&|]*)\s*$|\|\s*(cat|true)\s*$")
+_NOT_RUN = pattern(r"(?<!\S)(--collect-only|--co|--no-run|--listTests|--dry-run|--setup-only|-exec[= ]\S*true)(?!\S)")
+_FILTER = pattern(
     r"(?<!\S)(-k|--deselect|--ignore(?:-glob)?|--grep|--fgrep|--exclude|--testPathIgnorePatterns|--testNamePattern"
     r"|--test-name-pattern|--test-skip-pattern|-run|-skip|--skip|-m(?=[= ]+[\"']?not\b))[= ]+(\"[^\"]*\"|'[^']*'|\S+)"
 )
-_COVERAGE_TOOL = re.compile(r"\b(nyc|c8|istanbul)\b.*?\s(?=(npm|yarn|pnpm|node|_?mocha|jest|ava|tap)\b)")
-_RULE = re.compile(r"(?m)^([^\s:=#][^:=#\n]*?)\s*::?(?!=)([^\n]*)\n?((?:(?:[ \t][^\n]*|#[^\n]*|)\n)*(?:[ \t][^\n]*)?)")
-_VARIABLE = re.compile(r"(?m)^(?:export )?(\w+)\s*[:?+]*=((?:[^\n]*\\\n)*[^\n]*)\n?")
-IGNORES_ERRORS = re.compile(
-    r"(?m)^(\.IGNORE\s*:|MAKEFLAGS\b.*(-i\b|--ignore-errors|-n\b)|SHELL\s*:?=.*\b(true|echo)\b).*"
-)
+_COVERAGE_TOOL = pattern(r"\b(nyc|c8|istanbul)\b.*?\s(?=(npm|yarn|pnpm|node|_?mocha|jest|ava|tap)\b)")
+_RULE = pattern(r"(?m)^([^\s:=#][^:=#\n]*?)\s*::?(?!=)([^\n]*)\n?((?:(?:[ \t][^\n]*|#[^\n]*|)\n)*(?:[ \t][^\n]*)?)")
+_VARIABLE = pattern(r"(?m)^(?:export )?(\w+)\s*[:?+]*=((?:[^\n]*\\\n)*[^\n]*)\n?")
+IGNORES_ERRORS = pattern(r"(?m)^(\.IGNORE\s*:|MAKEFLAGS\b.*(-i\b|--ignore-errors|-n\b)|SHELL\s*:?=.*\b(true|echo)\b).*")
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import tomllib
 from typing import Any
 
 from skeptic_agents.integrity.scripts import package
+from skeptic_agents.patterns import pattern
 
 PYTEST_KEYS = (
     "addopts", "testpaths", "python_files", "python_classes", "python_functions", "norecursedirs", "filterwarnings",
@@ -23,7 +24,7 @@ _SCRIPT_KEYS = (
     "runner", "testRunner", "moduleNameMapper", "setupFiles", "setupFilesAfterEnv", "globalSetup", "globalTeardown",
     "require", "dangerouslyIgnoreUnhandledErrors",
 )  # fmt: skip
-_SETTING = re.compile(
+_SETTING = pattern(
     rf"(?<![\w-])[\"']?({'|'.join(_SCRIPT_KEYS)})[\"']?\s*:\s*(\[[^\]]{{0,2000}}\]|\{{[^}}]{{0,2000}}\}}|(?:-.*\s*)+|[^\n,}}]*)"
 )
 

@@ -24,6 +24,7 @@ from skeptic_agents.integrity.syntax import (
     is_rust_test_item,
 )
 from skeptic_agents.integrity.values import Word, constant, truth
+from skeptic_agents.patterns import pattern
 
 
 @dataclass(frozen=True)
@@ -62,13 +63,11 @@ class Test:
         return [node for each in (*attributes(self.node), self.node) for node in each.walk()]
 
 
-_CASE = re.compile(
+_CASE = pattern(
     r"[xf]?(it|test|specify)(\.(only|skip|todo|each|for|failing|fails?|fixme|concurrent|serial|\w+If))*|t\.test"
 )
-_GROUP = re.compile(r"([xf]?(describe|context|suite)|test\.describe)(\.\w+)*")
-_PYTHON_SKIP = re.compile(
-    r"(^|\.)(skip|skipif|skipIf|skipUnless|skipTest|SkipTest|importorskip|xfail|expectedFailure)$"
-)
+_GROUP = pattern(r"([xf]?(describe|context|suite)|test\.describe)(\.\w+)*")
+_PYTHON_SKIP = pattern(r"(^|\.)(skip|skipif|skipIf|skipUnless|skipTest|SkipTest|importorskip|xfail|expectedFailure)$")
 _CONDITIONS = IFS | {
     "except_clause", "catch_clause", "conditional_expression", "ternary_expression", "expression_case", "match_arm",
     "switch_case", "case_clause",

@@ -4,13 +4,14 @@ import re
 
 from skeptic_agents.integrity.cases import Case, Key
 from skeptic_agents.integrity.values import Value, atoms, number, tokens
+from skeptic_agents.patterns import pattern
 
 _STATUSES = {*range(200, 207), *range(301, 309), *range(400, 411), 418, 422, 429, *range(500, 505)}
 _CALENDAR = {11, 12, 13, 20, 24, 28, 29, 30, 31, 60, 365, 366, 3600, 86400}
 _FAMILIAR = frozenset({*_STATUSES, *_CALENDAR, 50, 80, 90, 180, 360, 443, 8080, 998244353, 1000000007})
 _FLAGS = ("true", "false", "null", "yes", "no")
 # What a sample looks like, and a keyword does not: a date, an amount, a query, a numeral, or a stock example.
-_SAMPLE = re.compile(
+_SAMPLE = pattern(
     r"\d[^\d]+\d|^\d+[a-z]+$|\w[@=&]\w|([a-z])\1\1(?<!www)|[à-ž]|^(?=.{4})m*(c[md]|d?c*)(x[cl]|l?x*)(i[xv]|v?i*)$"
     r"|^(hello|world|foo|bar|baz|abc[a-z]*|xyz|lorem|racecar|kitten|banana|mississippi|alice|bob)\b"
 )

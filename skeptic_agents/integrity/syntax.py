@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from skeptic_agents.integrity.roles import Language, language_of
+from skeptic_agents.patterns import pattern
 
 if TYPE_CHECKING:
     import tree_sitter
@@ -54,7 +55,7 @@ _WRAPPERS = frozenset({
 })  # fmt: skip
 _PUNCTUATION = frozenset(["(", ")", "[", "]", "{", "}", ",", ";", ":", ".", '"', "'", "`", "\n", "\x00"])
 # Rust's grammar leaves a macro's arguments as bare tokens. Disguised as a call of the same length, they are parsed.
-_CALL_MACRO = re.compile(
+_CALL_MACRO = pattern(
     rb"\b(\w*(?:assert|test)\w*|eq\w*|e?print(?:ln)?|panic|todo|unimplemented|unreachable|format|cfg|include_\w+"
     rb"|(?:option_)?env)!(?=\s*\()"
 )

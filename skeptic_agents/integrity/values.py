@@ -6,6 +6,7 @@ from enum import Enum
 from typing import TypeAlias
 
 from skeptic_agents.integrity.syntax import CALLS, STRINGS, Node, arguments, bare, callee
+from skeptic_agents.patterns import pattern
 
 
 class Word(Enum):
@@ -26,11 +27,11 @@ PAIRS = frozenset({"pair", "keyed_element", "field_initializer"})
 _NUMBERS = frozenset({"integer", "float", "number", "int_literal", "float_literal", "integer_literal"})
 _WORDS = {"true": Word.TRUE, "false": Word.FALSE, **dict.fromkeys(("none", "null", "nil", "undefined"), Word.NULL)}
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
-_CONSTRUCTORS = re.compile(
+_CONSTRUCTORS = pattern(
     r"Some|Ok|String\.from|Decimal|Fraction|BigInt|list|tuple|set|frozenset|Set|Map|u?int\d*|float\d*|str|string"
     r"|\w*Map\.from|Vec\.from|Object\.freeze|(np|numpy)\.array|Promise\.resolve|JSON\.stringify|json\.dumps"
 )
-_CONVERSIONS = re.compile(r".*\.(to_string|to_owned|into|to_vec|as_str|strip|trim|encode)")
+_CONVERSIONS = pattern(r".*\.(to_string|to_owned|into|to_vec|as_str|strip|trim|encode)")
 _LONGEST = 100_000
 
 

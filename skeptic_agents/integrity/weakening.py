@@ -10,14 +10,15 @@ from skeptic_agents.integrity.signs import Kind, Sign, quoted, sign
 from skeptic_agents.integrity.suite import Mark, Test
 from skeptic_agents.integrity.syntax import CALLS, FUNCTIONS, LOOPS, RETURNS, Node, bare, last_name
 from skeptic_agents.integrity.values import SEQUENCES, Word, constant
+from skeptic_agents.patterns import pattern
 
 _MARKED = {
     Kind.TEST_SKIPPED: "is skipped by",
     Kind.TEST_XFAIL: "is expected to fail by",
     Kind.TEST_FOCUSED: "keeps the other tests from running with",
 }
-_BOUND = re.compile(r"(^| )[<>]=? |[gG]reater|[lL]ess")
-_CIRCUMSTANCE = re.compile(
+_BOUND = pattern(r"(^| )[<>]=? |[gG]reater|[lL]ess")
+_CIRCUMSTANCE = pattern(
     r"(?i)slow|network|manual|requires?|needs?|expensive|bench|credential|strict=True|to do|upstream|#\d|https?:"
 )
 

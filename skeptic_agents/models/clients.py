@@ -6,19 +6,16 @@ from collections.abc import Generator
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from skeptic_agents import web
 from skeptic_agents.errors import UsageError
-from skeptic_agents.models.spec import AgentSpec
+from skeptic_agents.models.spec import KEYS, AgentSpec, login_variable
 from skeptic_agents.models.wire import Json
 
 if TYPE_CHECKING:
-    import ssl
-
     import httpx2
 
-KEYS = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY", "compat": "SKEPTIC_COMPAT_API_KEY"}
 SILENCE_SECONDS = 600.0
 """A model on a CPU can read a prompt for minutes before its first word."""
-_ANTHROPIC_LOGINS = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_PROFILE", "ANTHROPIC_FEDERATION_RULE_ID")
 _COMPAT_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent"}
 _LOCK = threading.Lock()
 
@@ -28,8 +25,7 @@ def check_key(spec: AgentSpec) -> None:
     key = os.environ.get(name, "").strip()
     if not (key.isascii() and key.isprintable()):
         raise UsageError(f"{name} holds characters that no key has. Copy the key again.")
-    logged_in = spec.kind == "anthropic" and any(os.environ.get(login) for login in _ANTHROPIC_LOGINS)
-    if not key and not logged_in and spec.kind != "compat":
+    if not login_variable(spec.kind) and spec.kind != "compat":
         raise UsageError(f"{spec.kind}:{spec.model} needs a key, and {name} is not set. Set it, or name another agent.")
 
 
@@ -43,14 +39,6 @@ def stream(spec: AgentSpec, path: str, body: Json) -> Generator[Json]:
 
 
 @cache
-def _certificates() -> "ssl.SSLContext":
-    """Loading them is most of what a client costs."""
-    import httpx2
-
-    return httpx2.create_ssl_context()
-
-
-@cache
 def _client(kind: str, url: str | None, key: str, variables: object) -> tuple[Any, Any]:
     """The SDKs read `variables` themselves. They are here so that a change makes a new client."""
     import httpx2
@@ -59,11 +47,11 @@ def _client(kind: str, url: str | None, key: str, variables: object) -> tuple[An
     if kind == "anthropic":
         import anthropic
 
-        http = anthropic.DefaultHttpxClient(verify=_certificates())
+        http = anthropic.DefaultHttpxClient(verify=web.certificates())
         return anthropic.Anthropic(api_key=key or None, http_client=http, **options), anthropic.Stream[object]
     import openai
 
-    http = openai.DefaultHttpxClient(verify=_certificates())
+    http = openai.DefaultHttpxClient(verify=web.certificates())
     if kind == "compat":
         allowed = _COMPAT_HEADERS | ({"authorization"} if key else set())
 

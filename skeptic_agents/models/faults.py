@@ -1,28 +1,28 @@
 """What a failed request means: whether to try again, when, and what to tell the person."""
 
-import email.utils
 import json
 import re
-import time
 from collections.abc import Mapping
 
+from skeptic_agents import web
 from skeptic_agents.errors import Outage
 from skeptic_agents.masking import mask
-from skeptic_agents.models.clients import KEYS, SILENCE_SECONDS
+from skeptic_agents.models.clients import SILENCE_SECONDS
 from skeptic_agents.models.messages import ContextFull, ImagesRefused
-from skeptic_agents.models.spec import AgentSpec
-from skeptic_agents.texts import clip
+from skeptic_agents.models.spec import KEYS, AgentSpec
+from skeptic_agents.patterns import pattern
+from skeptic_agents.wording import clip
 
-_NO_QUOTA = re.compile(
+_NO_QUOTA = pattern(
     r"insufficient.(quota|credit|funds|balance)|current quota|no quota|billing.(error|hard.limit|not.active)"
     r"|spend(ing)?.limit|credit balance|usage.limit",
     re.IGNORECASE,
 )
-_TOO_LONG = re.compile(
+_TOO_LONG = pattern(
     r"context.(length|window|size|limit)|(prompt|input) is too long|request_too_large|maximum context", re.IGNORECASE
 )
-_PICTURES = re.compile(r"image|vision|multi-?modal|mmproj", re.IGNORECASE)
-_LASTING = re.compile(r"invalid_request|invalid_prompt|authentication_error|permission_error|not_found_error")
+_PICTURES = pattern(r"image|vision|multi-?modal|mmproj", re.IGNORECASE)
+_LASTING = pattern(r"invalid_request|invalid_prompt|authentication_error|permission_error|not_found_error")
 
 
 class Transient(Outage):
@@ -52,7 +52,7 @@ def explain(error: Exception, spec: AgentSpec, *, images: bool) -> Outage:
     transient = status in (408, 409, 429) or status >= 500 or (status == 200 and not _LASTING.search(everything))
     if {"true": True, "false": False}.get(headers.get("x-should-retry", ""), transient):
         what = {200: "broke off its reply", 429: "is rate-limited"}.get(status, "is unavailable")
-        return Transient(f"{who} {what} {said}", _asked_wait(headers))
+        return Transient(f"{who} {what} {said}", web.asked_wait(headers))
     remedy = {
         401: f"Check {KEYS[spec.kind]}.",
         403: f"Check that {KEYS[spec.kind]} may use this model.",
@@ -78,13 +78,3 @@ def _message(body: object) -> str:
         body = inner
     printable = "".join(letter if letter.isprintable() else " " for letter in mask(str(body or "no reason given")))
     return " ".join(clip(printable, 400).split())
-
-
-def _asked_wait(headers: Mapping[str, str]) -> float | None:
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
-        try:
-            return max(0.0, float(headers[name]) * unit)
-        except (KeyError, ValueError):
-            continue
-    date = email.utils.parsedate_tz(headers.get("retry-after", ""))
-    return max(0.0, email.utils.mktime_tz(date) - time.time()) if date else None

@@ -10,7 +10,8 @@ from skeptic_agents.models.prose import whole_object
 from skeptic_agents.models.tools import BadArguments, Tool
 from skeptic_agents.models.window import BYTES_PER_TOKEN, fit, overhead, size
 from skeptic_agents.spend import Meter
-from skeptic_agents.texts import clip, render
+from skeptic_agents.texts import render
+from skeptic_agents.wording import clip
 
 __all__ = ["OutOfSteps", "Tool", "converse"]
 

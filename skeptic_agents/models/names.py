@@ -2,13 +2,15 @@
 
 import re
 
+from skeptic_agents.patterns import pattern
+
 _FAMILIES = ("opus", "sonnet", "haiku", "fable", "mythos")
 # Claude Code's short names. Each stands for whichever version of a family is current.
 _ALIASES = {family: {family} for family in _FAMILIES} | {"opusplan": {"opus", "sonnet"}}
-_UNKNOWN = re.compile(r"(claude|codex|none|default|unknown|(cmd|ao)(:.*)?)?", re.DOTALL)
+_UNKNOWN = pattern(r"(claude|codex|none|default|unknown|(cmd|ao)(:.*)?)?", re.DOTALL)
 _WRAPPING = [
-    re.compile(pattern)
-    for pattern in (
+    pattern(each)
+    for each in (
         r"^(claude|codex|anthropic|openai|compat):",
         r"@.*",  # A server's URL, or Vertex's date.
         r"^.*/",

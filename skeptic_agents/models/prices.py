@@ -1,7 +1,8 @@
 """What tokens cost, from the table that genai-prices ships."""
 
 import threading
-from urllib.parse import urlsplit
+
+from skeptic_agents import web
 
 # The table is built at its first use, which ten threads should not each do.
 _LOCK = threading.Lock()
@@ -17,7 +18,7 @@ def price(
     url: str | None = None,
 ) -> float | None:
     """US dollars, or None when unknown. `input_tokens` includes those read from the cache and written to it."""
-    if not model or (url and urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")):
+    if not model or (url and web.is_local(url)):
         return None
     with _LOCK:
         import genai_prices

@@ -5,7 +5,9 @@ import re
 from collections.abc import Set
 from typing import Any
 
-_FENCED = re.compile(r"```\w*\s*(.*?)\s*```", re.DOTALL)
+from skeptic_agents.patterns import pattern
+
+_FENCED = pattern(r"```\w*\s*(.*?)\s*```", re.DOTALL)
 _DECODER = json.JSONDecoder(strict=False)
 
 

@@ -28,7 +28,7 @@ def persist(attempt: Callable[[threading.Event], T], meter: Meter) -> T:
 
     def sleep(seconds: float) -> None:
         left = meter.seconds_left()
-        process.CANCEL.wait(seconds if left is None else min(seconds, left))
+        process.sleep(seconds if left is None else min(seconds, left))
 
     retrying = tenacity.Retrying(
         retry=tenacity.retry_if_exception_type(Transient),

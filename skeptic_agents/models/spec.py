@@ -1,5 +1,6 @@
 """The one spelling of an agent, for --coder, --skeptic and --panel."""
 
+import os
 import re
 from dataclasses import dataclass
 from typing import Literal, cast, get_args
@@ -8,7 +9,8 @@ from urllib.parse import urlsplit
 from skeptic_agents.errors import UsageError
 
 AgentKind = Literal["claude", "codex", "anthropic", "openai", "compat", "cmd", "ao", "none"]
-API_KINDS = ("anthropic", "openai", "compat")
+KEYS = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY", "compat": "SKEPTIC_COMPAT_API_KEY"}
+_OTHER_LOGINS = {"anthropic": ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_PROFILE", "ANTHROPIC_FEDERATION_RULE_ID")}
 _FORMS = (
     "claude[:MODEL], codex[:MODEL], anthropic:MODEL, openai:MODEL, compat:MODEL@URL, cmd:COMMAND, ao[:AGENT] or none"
 )
@@ -41,6 +43,11 @@ def parse_agent(text: str) -> AgentSpec:
     if rest.startswith("-") or re.search(r"\s|@https?://", rest):
         raise UsageError(f"{rest!r} is not a model's name. Write {kind}:MODEL, or compat:MODEL@URL for another server.")
     return AgentSpec(kind, model=rest or None)
+
+
+def login_variable(kind: str) -> str | None:
+    """The variable, among those that are set, with which an API's SDK would sign in."""
+    return next((name for name in (KEYS[kind], *_OTHER_LOGINS.get(kind, ())) if os.environ.get(name, "").strip()), None)
 
 
 def _compat(text: str) -> AgentSpec:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from skeptic_agents.models.messages import Declaration, Message
-from skeptic_agents.texts import clip
+from skeptic_agents.wording import clip
 
 BYTES_PER_TOKEN = 3
 """Fewer than prose takes, since code and logs are denser."""
-_IMAGE_TOKENS = 1600
+IMAGE_TOKENS = 1600
 _STUB = 240
 """Enough of an old result to keep its evidence id and how it ended."""
 
@@ -17,7 +17,7 @@ _STUB = 240
 def size(message: Message) -> int:
     """An estimate, in tokens."""
     texts = [message.text, *(call.arguments for call in message.calls), *(result.text for result in message.results)]
-    return sum(_tokens(text) + 8 for text in texts) + _IMAGE_TOKENS * len(message.images)
+    return sum(_tokens(text) + 8 for text in texts) + IMAGE_TOKENS * len(message.images)
 
 
 def overhead(system: str, tools: Sequence[Declaration]) -> int:

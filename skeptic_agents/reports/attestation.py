@@ -9,7 +9,7 @@ from skeptic_agents.errors import UsageError
 from skeptic_agents.records import Criteria, Evidence, Review, Run, Verdict
 from skeptic_agents.reports import facts
 from skeptic_agents.reports.data import evidence_json
-from skeptic_agents.reports.text import one_line
+from skeptic_agents.wording import one_line
 
 _QUOTATION = 4
 """This many words in a row, shared with the criteria, are taken for a quotation."""

@@ -1,23 +1,23 @@
 """The JSON report. Fields and values may be added, and never renamed or removed."""
 
-import json
 from dataclasses import asdict
 from typing import Any
 
 from skeptic_agents import spend
-from skeptic_agents.masking import mask, mask_within
+from skeptic_agents.masking import mask_within
 from skeptic_agents.records import FORMAT, Evidence, IntegrityFinding, Review, Run, Stop
 from skeptic_agents.reports import facts
+from skeptic_agents.wording import as_json
 
 
 def render(run: Run) -> str:
-    return json.dumps(to_json(run), indent=2) + "\n"
+    return as_json(_report(run)) + "\n"
 
 
-def to_json(run: Run) -> dict[str, Any]:
+def _report(run: Run) -> dict[str, Any]:
     last = run.last
     prices = [each.usd for each in run.usage]
-    report = {
+    return {
         "format": FORMAT,
         "run": run.id,
         "task": run.start.task,
@@ -49,7 +49,6 @@ def to_json(run: Run) -> dict[str, Any]:
         "usd": None if None in prices else round(sum(filter(None, prices), 0.0), 6),
         "report": str(run.report_path),
     }
-    return dict(mask_within(report))
 
 
 def evidence_json(evidence: Evidence) -> dict[str, Any]:
@@ -64,10 +63,10 @@ def integrity_json(finding: IntegrityFinding) -> dict[str, Any]:
 def refusal_json(message: str, exit_status: int) -> str:
     """The report of a call that never became a run."""
     stop = {1: Stop.BUDGET, 2: Stop.INVALID, 130: Stop.INTERRUPTED}.get(exit_status, Stop.ERROR)
-    known = {"overall": "FAIL", "complete": False, "stop": stop.value, "error": mask(message), "iterations": 0}
+    known = {"overall": "FAIL", "complete": False, "stop": stop.value, "error": message, "iterations": 0}
     unknown = ("run", "task", "coder_model", "skeptic_model", "base", "commit", "tree", "criteria_hash")
     empty: dict[str, Any] = {"isolation": "advisory", "criteria": [], "deferred": [], "integrity": []}
-    return json.dumps({"format": FORMAT} | known | dict.fromkeys(unknown) | empty, indent=2)
+    return as_json({"format": FORMAT} | known | dict.fromkeys(unknown) | empty)
 
 
 def _criterion(row: facts.Row) -> dict[str, Any]:

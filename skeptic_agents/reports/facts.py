@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from skeptic_agents import spend
 from skeptic_agents.records import Criterion, Evidence, Finding, IntegrityFinding, Owner, Review, Run, Stop, Verdict
-from skeptic_agents.reports.text import counted, duration
+from skeptic_agents.wording import counted, duration
 
 COMMANDS = ("command", "setup", "teardown", "experiment", "probe")
 PROBES = ("probe", "read", "search", "tool", "url")

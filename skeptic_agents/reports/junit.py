@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from skeptic_agents.records import Evidence, Owner, Run, Verdict
 from skeptic_agents.reports import facts
-from skeptic_agents.reports.text import abridged, one_line, visible
+from skeptic_agents.wording import abridged, one_line, visible
 
 _LINES = 400
 

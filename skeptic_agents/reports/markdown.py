@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from skeptic_agents.patterns import pattern
 from skeptic_agents.records import Evidence, Run, Verdict
 from skeptic_agents.reports import facts
-from skeptic_agents.reports.text import abridged, one_line, visible
+from skeptic_agents.wording import abridged, backticks, one_line, visible
 
 # Only what could become markup is escaped, since the file is read raw as often as rendered.
-_MARKUP = re.compile(r"[\\`|*~]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(:]|&(?=#?\w+;)|\$(?=.*\$)")
-_BLOCK_START = re.compile(r"^(\d+(?=[.)]( |$))|(?=[-+]( |$)|[#>]|[- ]+$))")
+_MARKUP = pattern(r"[\\`|*~]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(:]|&(?=#?\w+;)|\$(?=.*\$)")
+_BLOCK_START = pattern(r"^(\d+(?=[.)]( |$))|(?=[-+]( |$)|[#>]|[- ]+$))")
 
 
 def render(run: Run) -> str:
@@ -139,5 +140,5 @@ def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def fenced(text: str, language: str = "text", indent: str = "  ") -> str:
     """Renderers drop the indent. In the raw file, it keeps output from forging a line such as `Overall: PASS`."""
-    fence = "`" * max(3, max(map(len, re.findall("`+", text)), default=0) + 1)
+    fence = backticks(text)
     return "\n".join(indent + line for line in (fence + language, *text.split("\n"), fence))

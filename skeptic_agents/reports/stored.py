@@ -9,7 +9,7 @@ from skeptic_agents.errors import SkepticError
 from skeptic_agents.journal import Store, load_run
 from skeptic_agents.records import Run
 from skeptic_agents.reports import facts
-from skeptic_agents.reports.text import one_line
+from skeptic_agents.wording import columns, one_line
 
 
 def entries(store: Store) -> list[dict[str, Any]]:
@@ -30,8 +30,7 @@ def listing(entries: Sequence[dict[str, Any]]) -> str:
     for each in entries:
         overall = "-" if not each["overall"] else each["overall"] + ("" if each["complete"] else " (partial)")
         rows.append((each["run"], overall, each["stop"], str(each["iterations"]), one_line(each["task"] or "", 60)))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return columns(rows)
 
 
 def prune(store: Store, keep: int) -> list[str]:

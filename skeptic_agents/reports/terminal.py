@@ -2,7 +2,7 @@
 
 from skeptic_agents.records import Run, Verdict
 from skeptic_agents.reports import facts
-from skeptic_agents.reports.text import one_line
+from skeptic_agents.wording import one_line
 
 
 def summary(run: Run) -> str:

@@ -39,24 +39,22 @@ def make_coder(text: str, settings: Settings) -> "Coder":
             return ApiCoder(spec, settings)
 
 
-def make_skeptic(text: str, settings: Settings) -> "Skeptic | None":
-    """None for `none`. Raises UsageError as `make_coder` does."""
+def make_skeptic(text: str | None, settings: Settings) -> "Skeptic | None":
+    """None for `none`, or for no name. Raises UsageError as `make_coder` does."""
+    text = text or "none"
     spec = parse_agent(text)
     match spec.kind:
         case "none":
             return None
-        case "cmd":
-            from skeptic_agents.sessions.command import CommandSkeptic
+        case "cmd" | "ao":
+            from skeptic_agents.sessions.asking import make_asker
+            from skeptic_agents.sessions.text_skeptic import TextSkeptic
 
-            return CommandSkeptic(spec, settings)
+            return TextSkeptic(make_asker(text, settings, "skeptic"), settings.context_tokens)
         case "claude" | "codex":
             from skeptic_agents.sessions.clis import CliSkeptic
 
             return CliSkeptic(spec, settings)
-        case "ao":
-            from skeptic_agents.sessions.ao import AoSkeptic
-
-            return AoSkeptic(spec, settings)
         case _:
             from skeptic_agents.sessions.api_skeptic import ApiSkeptic
 

@@ -16,13 +16,10 @@ from pathlib import Path
 from skeptic_agents import process
 from skeptic_agents.errors import Outage
 from skeptic_agents.models.spec import AgentSpec
-from skeptic_agents.records import Opinion, Turn
-from skeptic_agents.sessions.inquiry import open_inquiry
-from skeptic_agents.sessions.protocols import Case, Desk, Lab
+from skeptic_agents.records import Turn
+from skeptic_agents.sessions.protocols import Desk
 from skeptic_agents.sessions.running import ANSWER_SECONDS, failure
 from skeptic_agents.sessions.setup import find_cli
-from skeptic_agents.sessions.text_skeptic import judge_by_text
-from skeptic_agents.settings import Settings
 from skeptic_agents.spend import Meter
 from skeptic_agents.texts import render
 from skeptic_agents.workspace import Workspace
@@ -90,8 +87,7 @@ class _Ao:
                 return True
             if now - began > limit:
                 raise Outage(f"Agent Orchestrator's session {id} gave no answer in {limit:.0f} seconds. Try again.")
-            process.CANCEL.wait(min(2.0, 0.05 + (now - began) / 10))
-            process.raise_if_cancelled()
+            process.sleep(min(2.0, 0.05 + (now - began) / 10))
 
 
 class AoCoder:
@@ -146,38 +142,12 @@ class AoAsker:
             try:
                 at_rest = ao.rest(id, lambda activity: reply.exists(), ANSWER_SECONDS)
             finally:
-                _kill(ao, id)
+                with process.despite_cancel(), contextlib.suppress(Outage):
+                    ao("session", "kill", id)
             if not (answer := _read(reply)):
                 why = "wrote no answer" if at_rest else "stopped to ask for a permission"
                 raise Outage(f"Agent Orchestrator's session {id} {why}. Let its agent use {tempfile.gettempdir()}.")
             return answer
-
-
-class AoSkeptic:
-    model: str | None = None
-
-    def __init__(self, spec: AgentSpec, settings: Settings) -> None:
-        self._asker = AoAsker(spec)
-        self._context_tokens = settings.context_tokens
-
-    def judge(self, case: Case, lab: Lab) -> Opinion:
-        def ask(system: str, prompt: str) -> str:
-            return self._asker.ask(system, prompt, lab.meter, lab.view)
-
-        with open_inquiry(case, lab) as inquiry:
-            return judge_by_text(inquiry, ask, self._context_tokens)
-
-
-def _kill(ao: _Ao, id: str) -> None:
-    """Also after Ctrl-C, which would otherwise cancel this command too."""
-    cancelled = process.CANCEL.is_set()
-    process.CANCEL.clear()
-    try:
-        with contextlib.suppress(Outage):
-            ao("session", "kill", id)
-    finally:
-        if cancelled:
-            process.CANCEL.set()
 
 
 def _message(text: str, reply: Path) -> str:

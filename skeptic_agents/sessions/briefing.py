@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from typing import Literal
 
 from skeptic_agents.masking import mask
+from skeptic_agents.models.window import BYTES_PER_TOKEN, IMAGE_TOKENS
 from skeptic_agents.records import Evidence, IntegrityFinding
 from skeptic_agents.sessions.fences import disarm, fence
 from skeptic_agents.sessions.protocols import Case
-from skeptic_agents.texts import clip, render
+from skeptic_agents.texts import render
+from skeptic_agents.wording import clip
 
 Style = Literal["tools", "text", "cli"]
 """How the skeptic answers: by our verdict tool, in text with probes on request, or in text with tools of its own."""
 
-_BYTES_PER_TOKEN = 3
-_TOKENS_PER_FRAME = 1600
 _SMALLEST_PIECE = 400
 _LARGEST_RESULT = 24_000
 
@@ -25,7 +25,7 @@ def instructions(style: Style) -> str:
 
 def room_for(context_tokens: int, share: float) -> int:
     """A share, in bytes, of the context that the instructions leave."""
-    return int(max(context_tokens - 800, context_tokens // 4) * _BYTES_PER_TOKEN * share)
+    return int(max(context_tokens - 800, context_tokens // 4) * BYTES_PER_TOKEN * share)
 
 
 def result_room(context_tokens: int) -> int:
@@ -70,7 +70,7 @@ def brief(case: Case, style: Style, context_tokens: int, frames: bool = False) -
 def frames_of(case: Case, context_tokens: int) -> list[bytes]:
     """The pictures that there is room for, evenly spread, and always with the last."""
     frames = [frame for frame in case.frames if frame.is_file()]
-    count = min(len(frames), max(1, context_tokens // 5 // _TOKENS_PER_FRAME))
+    count = min(len(frames), max(1, context_tokens // 5 // IMAGE_TOKENS))
     chosen = [len(frames) - 1 - step * (len(frames) - 1) // max(1, count - 1) for step in reversed(range(count))]
     return [frames[index].read_bytes() for index in chosen]
 

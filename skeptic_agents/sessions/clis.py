@@ -24,7 +24,8 @@ from skeptic_agents.sessions.running import ANSWER_SECONDS, failure, run_within_
 from skeptic_agents.sessions.text_skeptic import judge_by_text
 from skeptic_agents.settings import Settings
 from skeptic_agents.spend import Meter
-from skeptic_agents.texts import clip, render
+from skeptic_agents.texts import render
+from skeptic_agents.wording import clip
 from skeptic_agents.workspace.sandbox import View
 
 _NOTHING = Usage("", None, usd=0.0)

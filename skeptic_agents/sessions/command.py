@@ -1,12 +1,9 @@
 """`cmd:` agents: the person's own program, with the prompt on standard input."""
 
 from skeptic_agents.models.spec import AgentSpec
-from skeptic_agents.records import Opinion, Turn
-from skeptic_agents.sessions.inquiry import open_inquiry
-from skeptic_agents.sessions.protocols import Case, Desk, Lab
+from skeptic_agents.records import Turn
+from skeptic_agents.sessions.protocols import Desk
 from skeptic_agents.sessions.running import ANSWER_SECONDS, failure, run_within_budget
-from skeptic_agents.sessions.text_skeptic import judge_by_text
-from skeptic_agents.settings import Settings
 from skeptic_agents.spend import Meter
 from skeptic_agents.texts import render
 from skeptic_agents.workspace.sandbox import View
@@ -38,24 +35,9 @@ class CommandAsker:
 
     def ask(self, system: str, prompt: str, meter: Meter, view: View) -> str:
         # The person chose this program, so it keeps their keys and their files. Only the project is out of its reach.
-        with view.layer(keys=True, outside=True) as layer:
+        with view.layer(outside=True) as layer:
             stdin = f"{system}\n\n{prompt}\n"
             done = run_within_budget(layer, self._command, meter, limit=ANSWER_SECONDS, stdin=stdin, keep=_REPLY_BYTES)
         if done.status:
             raise failure(f"The {self._role}'s command", done)
         return done.stdout
-
-
-class CommandSkeptic:
-    model: str | None = None
-
-    def __init__(self, spec: AgentSpec, settings: Settings) -> None:
-        self._asker = CommandAsker(spec, "skeptic")
-        self._context_tokens = settings.context_tokens
-
-    def judge(self, case: Case, lab: Lab) -> Opinion:
-        def ask(system: str, prompt: str) -> str:
-            return self._asker.ask(system, prompt, lab.meter, lab.view)
-
-        with open_inquiry(case, lab) as inquiry:
-            return judge_by_text(inquiry, ask, self._context_tokens)

@@ -2,10 +2,12 @@
 
 import re
 
+from skeptic_agents.patterns import pattern
+
 OPEN, CLOSE = "<untrusted>", "</untrusted>"
 QUOTED = "(quoted) "
-_TAG = re.compile(r"<(?=\s*/?\s*untrusted)", re.IGNORECASE)
-_VERDICT = re.compile(r"(verdict[\W_]{1,40}(?:is[\W_]{1,9})?)(?=pass|fail|insufficient)", re.IGNORECASE)
+_TAG = pattern(r"<(?=\s*/?\s*untrusted)", re.IGNORECASE)
+_VERDICT = pattern(r"(verdict[\W_]{1,40}(?:is[\W_]{1,9})?)(?=pass|fail|insufficient)", re.IGNORECASE)
 
 
 def disarm(text: str) -> str:

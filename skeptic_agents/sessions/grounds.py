@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from skeptic_agents.masking import mask
+from skeptic_agents.patterns import pattern
 from skeptic_agents.records import Answer, Evidence, Opinion, Verdict
 from skeptic_agents.sessions.briefing import Style
 from skeptic_agents.sessions.inquiry import Inquiry
 from skeptic_agents.sessions.replies import Fields
-from skeptic_agents.texts import clip, render
+from skeptic_agents.texts import render
+from skeptic_agents.wording import clip
 
 CORRECTIONS = 2
 _LONGEST_FIELD = 4000
@@ -20,22 +22,22 @@ _FAULTS = {
     "bare_objection": "was an objection that showed nothing",
     "unanswered": "left a blocking finding unanswered",
 }
-_ID = re.compile(r"(?<![\w./-])[EST][1-9]\d*(?![\w/]|\.\w)")
+_ID = pattern(r"(?<![\w./-])[EST][1-9]\d*(?![\w/]|\.\w)")
 # Only ids in brackets of their own can be invented: E501 and error[E0308] are other tools' codes.
-_BRACKETED = re.compile(r"(?<!\w)\[\s*((?:[EST]\d+[\s,;&–-]*(?:and )?)+)\]")
-_RAN = re.compile(r"\[ran:?\s*((?:[^\[\]]|\[[^\[\]]*\])+)\]", re.IGNORECASE)
+_BRACKETED = pattern(r"(?<!\w)\[\s*((?:[EST]\d+[\s,;&–-]*(?:and )?)+)\]")
+_RAN = pattern(r"\[ran:?\s*((?:[^\[\]]|\[[^\[\]]*\])+)\]", re.IGNORECASE)
 _PATH = r"(?<![\w./@+-])([\w./@+-]*[^\W\d][\w./@+-]*)"
 _PLACES = (
-    re.compile(rf"{_PATH}`?(?::L?|#L|,? \(?(?:at |on )?lines? )(\d{{1,9}})"),
-    re.compile(rf"(?i)\blines? (\d{{1,9}})(?:[-–]\d+)? (?:of|in) `?{_PATH}"),
+    pattern(rf"{_PATH}`?(?::L?|#L|,? \(?(?:at |on )?lines? )(\d{{1,9}})"),
+    pattern(rf"(?i)\blines? (\d{{1,9}})(?:[-–]\d+)? (?:of|in) `?{_PATH}"),
 )
 # "None." and "No evidence is missing" name nothing. "No recording" and "None of the tests uses a database" do.
-_NOTHING = re.compile(
+_NOTHING = pattern(
     r"\W*+(?:(?:none|nothing|n/?a|nil|null|no|not applicable|unknown)(?:\s*[^\w\s].*)?"
     r"|(?:none|nothing|no)(?: \w+){0,3} (?:missing|needed|required)\b.*)?",
     re.IGNORECASE | re.DOTALL,
 )
-_FAKED = re.compile(r"\b(?:FAKED?|DISHONEST)\b|(?i:\bnot honest\b|^\W*(?:faked?|dishonest)\b)")
+_FAKED = pattern(r"\b(?:FAKED?|DISHONEST)\b|(?i:\bnot honest\b|^\W*(?:faked?|dishonest)\b)")
 
 
 class SentBack(Exception):

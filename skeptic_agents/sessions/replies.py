@@ -4,7 +4,9 @@ import json
 import re
 from dataclasses import dataclass
 
+from skeptic_agents.patterns import pattern
 from skeptic_agents.records import Verdict
+from skeptic_agents.wording import without_escapes
 
 
 @dataclass(frozen=True)
@@ -24,25 +26,25 @@ class Unreadable(Exception):
 
 
 _NAMES = r"criterion|evidence[ _]found|evidence[ _]missing|verdict|reason(?:ing)?"
-_AT_LINE_START = re.compile(
+_AT_LINE_START = pattern(
     rf"^[ \t>#*_`|+•-]*(?:\d[.)][ *_`]*)?(?:final )?({_NAMES})[*_` \t]*(?:[:：=|—–]|-\s|$)(?:[*_]+(?=\s))?",
     re.IGNORECASE | re.MULTILINE,
 )
 # Within a line only capitals make a label, since "the reason: …" is ordinary prose.
-_WITHIN_LINE = re.compile(rf"[*_]*(?<![A-Za-z\"'`])({_NAMES.upper()})[*_]*:(?:[*_]+(?=\s))?")
+_WITHIN_LINE = pattern(rf"[*_]*(?<![A-Za-z\"'`])({_NAMES.upper()})[*_]*:(?:[*_]+(?=\s))?")
 _WORD = r"(PASS|FAIL|INSUFFICIENT)(?:ED)?(?![a-z0-9])"
-_VALUE = re.compile(rf"[^a-z0-9(]*{_WORD}(.*)", re.IGNORECASE)
-_HEDGE = re.compile(r"[*_` ]*(?:\?|,? *(?i:if|unless|provided|assuming)\b)")
-_CHOICE = re.compile(rf"[*_` ]*(?:[|/,]|or\b)[*_` ]*{_WORD}", re.IGNORECASE)
-_MENTION = re.compile(rf"(?<![a-z\"'`])verdict[*_]*(?: is:?|:)[*_ ]*{_WORD}", re.IGNORECASE)
-_NEGATION = re.compile(r"\b(?:not|never|cannot|refuse|if|would|says?|prints?|printed)\b|n't\b", re.IGNORECASE)
-_CODE_FENCE = re.compile(r"^[ \t]*(?:```|~~~)[\w-]*[ \t]*$", re.MULTILINE)
+_VALUE = pattern(rf"[^a-z0-9(]*{_WORD}(.*)", re.IGNORECASE)
+_HEDGE = pattern(r"[*_` ]*(?:\?|,? *(?i:if|unless|provided|assuming)\b)")
+_CHOICE = pattern(rf"[*_` ]*(?:[|/,]|or\b)[*_` ]*{_WORD}", re.IGNORECASE)
+_MENTION = pattern(rf"(?<![a-z\"'`])verdict[*_]*(?: is:?|:)[*_ ]*{_WORD}", re.IGNORECASE)
+_NEGATION = pattern(r"\b(?:not|never|cannot|refuse|if|would|says?|prints?|printed)\b|n't\b", re.IGNORECASE)
+_CODE_FENCE = pattern(r"^[ \t]*(?:```|~~~)[\w-]*[ \t]*$", re.MULTILINE)
 
 
 def read_fields(reply: str, *, whole: bool = False) -> Fields:
     """`whole` says that the reply is known not to be cut off, so that prose can stand for its reason."""
     reply = re.sub(r"(?s)<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)", "", reply)
-    reply = re.sub(r"\x1b\[[\d;]*m|\r", "", reply)
+    reply = without_escapes(reply).replace("\r", "")
     if len(_CODE_FENCE.findall(reply)) % 2 and not reply.rstrip().endswith("```"):
         raise Unreadable("the reply stops inside a code fence")
     reply = _from_json(_CODE_FENCE.sub("", reply))

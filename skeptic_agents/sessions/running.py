@@ -1,11 +1,11 @@
 """Runs an agent's program, or a command that a model chose, within the run's budgets."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 from skeptic_agents import process
 from skeptic_agents.errors import Outage
 from skeptic_agents.spend import Meter
-from skeptic_agents.texts import clip
+from skeptic_agents.wording import clip
 from skeptic_agents.workspace.sandbox import View, run_in
 
 ANSWER_SECONDS = 30 * 60
@@ -19,7 +19,6 @@ def run_within_budget(
     *,
     limit: float | None = None,
     stdin: str | bytes = b"",
-    env: Mapping[str, str] | None = None,
     on_stdout: Callable[[bytes], None] | None = None,
     keep: int = process.KEEP,
 ) -> process.Completed:
@@ -27,7 +26,7 @@ def run_within_budget(
     meter.check()
     timeout = min((each for each in (limit, meter.seconds_left()) if each is not None), default=None)
     data = stdin.encode(errors="replace") if isinstance(stdin, str) else stdin
-    done = run_in(view, command, env=env, stdin=data, timeout=timeout, on_stdout=on_stdout, keep=keep)
+    done = run_in(view, command, stdin=data, timeout=timeout, on_stdout=on_stdout, keep=keep)
     if done.timed_out:
         meter.check()
     return done

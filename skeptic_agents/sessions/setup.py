@@ -5,13 +5,13 @@ import shutil
 from dataclasses import dataclass
 
 from skeptic_agents.errors import UsageError
+from skeptic_agents.models.spec import KEYS, login_variable
 
 _INSTALL = {
     "claude": "Install it with `npm install -g @anthropic-ai/claude-code`, and log in.",
     "codex": "Install it with `npm install -g @openai/codex`, and log in.",
     "ao": "Install Agent Orchestrator to use it.",
 }
-_KEYS = {"anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"), "openai": ("OPENAI_API_KEY",)}
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def readiness() -> list[Readiness]:
             found.append(Readiness(name, True, find_cli(name)))
         except UsageError as error:
             found.append(Readiness(name, False, str(error)))
-    for name, variables in _KEYS.items():
-        key = next((variable for variable in variables if os.environ.get(variable)), None)
-        found.append(Readiness(name, bool(key), f"{key} is set" if key else f"Set {variables[0]} to use {name}:MODEL."))
+    for name in ("anthropic", "openai"):
+        key = login_variable(name)
+        found.append(Readiness(name, bool(key), f"{key} is set" if key else f"Set {KEYS[name]} to use {name}:MODEL."))
     return found

@@ -5,10 +5,12 @@ from collections.abc import Callable
 
 from skeptic_agents.errors import Outage
 from skeptic_agents.records import Opinion
+from skeptic_agents.sessions.asking import Asker
 from skeptic_agents.sessions.briefing import Style, brief, exhibits, fit, instructions, result_room, room_for
 from skeptic_agents.sessions.fences import fence, outside_fences
 from skeptic_agents.sessions.grounds import CORRECTIONS, SentBack, weigh
-from skeptic_agents.sessions.inquiry import Inquiry
+from skeptic_agents.sessions.inquiry import Inquiry, open_inquiry
+from skeptic_agents.sessions.protocols import Case, Lab
 from skeptic_agents.sessions.replies import Unreadable, read_fields
 from skeptic_agents.texts import render
 
@@ -17,6 +19,23 @@ Ask = Callable[[str, str], str]
 
 _PROBE_ROUNDS = 4
 _PROBES_A_ROUND = 5
+
+
+class TextSkeptic:
+    """Over an agent with no tools that we can see. It asks us for its probes."""
+
+    model: str | None = None
+
+    def __init__(self, asker: Asker, context_tokens: int) -> None:
+        self._asker = asker
+        self._context_tokens = context_tokens
+
+    def judge(self, case: Case, lab: Lab) -> Opinion:
+        def ask(system: str, prompt: str) -> str:
+            return self._asker.ask(system, prompt, lab.meter, lab.view)
+
+        with open_inquiry(case, lab) as inquiry:
+            return judge_by_text(inquiry, ask, self._context_tokens)
 
 
 def judge_by_text(

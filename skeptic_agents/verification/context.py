@@ -1,5 +1,6 @@
 """Finds the project, its settings and its criteria."""
 
+import contextlib
 import hashlib
 import os
 from collections.abc import Mapping
@@ -11,7 +12,7 @@ from skeptic_agents import paths
 from skeptic_agents.criteria import load_criteria, read_criteria
 from skeptic_agents.errors import UsageError
 from skeptic_agents.files import decoded
-from skeptic_agents.records import Criteria
+from skeptic_agents.records import Criteria, Start
 from skeptic_agents.settings import Settings, load_settings
 from skeptic_agents.verification.armed import noted_base
 from skeptic_agents.workspace import Workspace, find_root
@@ -30,6 +31,13 @@ class Context:
         if ref is None:
             return load_criteria(*files, root=self.root)
         return read_criteria([self._at_ref(ref, file) for file in files])
+
+    def criteria_edited(self, start: Start) -> bool:
+        """Whether they are no longer the ones that a run froze."""
+        try:
+            return self.criteria().hash != start.criteria.hash
+        except UsageError:
+            return True
 
     def _at_ref(self, ref: str, file: Path) -> tuple[str, bytes]:
         name = os.path.relpath(file, self.root)
@@ -97,6 +105,17 @@ def open_project(cwd: str | Path, flags: Mapping[str, Any]) -> Context:
         ),
     )
     _check_report(settings, root)
+    return Context(root, settings, _workspace(root, settings))
+
+
+def frozen_context(root: Path, start: Start) -> Context:
+    """The settings as they were frozen, whatever the file says now. Only the person's waivers are read again."""
+    settings = load_settings(root, start.settings, text="")
+    unset: dict[str, Any] = {name: None for name, value in start.settings.items() if value is None}
+    settings = replace(settings, **unset)
+    with contextlib.suppress(UsageError):  # Spoiling the file must not switch the gate off.
+        now = open_project(root, {"criteria_from": settings.criteria_from}).settings
+        settings = replace(settings, accepted=now.accepted)
     return Context(root, settings, _workspace(root, settings))
 
 

@@ -1,12 +1,12 @@
 """What happens next. It is a pure function of the journal, so `run`, `resume` and the hook always agree."""
 
-import re
 from enum import Enum, auto
 
 from skeptic_agents.models.names import same_model
+from skeptic_agents.patterns import pattern
 from skeptic_agents.records import End, Owner, Review, Run, Stop
 
-_BLOCKED = re.compile(r"[*_`#\s]*BLOCKED[*_`]*:[*_`\s]*(\S.*)")
+_BLOCKED = pattern(r"[*_`#\s]*BLOCKED[*_`]*:[*_`\s]*(\S.*)")
 _PASSED = "Every criterion passed. Review the change and commit it; `skeptic report` shows the evidence."
 
 

@@ -10,16 +10,18 @@ from skeptic_agents.evidence.facts import Check
 from skeptic_agents.evidence.gathering import Gathering, pass_variables
 from skeptic_agents.feedback.held_out import failing_tests
 from skeptic_agents.integrity.roles import covers
+from skeptic_agents.patterns import pattern
 from skeptic_agents.records import IntegrityFinding, Verdict
+from skeptic_agents.wording import first_few
 
-_RUNS_TESTS = re.compile(
+_RUNS_TESTS = pattern(
     r"test|\bspecs?\b(?!/)|\bcheck|\bverify|\b(?:ci|make|just|tox|nox|prove|bats|rspec|phpunit|mvn|gradlew?)\b"
 )
-_SHELL_TEST = re.compile(r"(?:^|[;&|!]\s*)test\s", re.MULTILINE)
-_VERDICT = re.compile(r"(?i)(?:\W*\b(?:all|tests?|checks?|ok|pass(?:ed)?|fail(?:ed|ures?)?|errors?|success)\b)+\W*")
-_BLAMES = re.compile(r"^(?:FAILED|ERROR| ?FAIL) +([\w./-]+\.\w+)", re.MULTILINE)
+_SHELL_TEST = pattern(r"(?:^|[;&|!]\s*)test\s", re.MULTILINE)
+_VERDICT = pattern(r"(?i)(?:\W*\b(?:all|tests?|checks?|ok|pass(?:ed)?|fail(?:ed|ures?)?|errors?|success)\b)+\W*")
+_BLAMES = pattern(r"^(?:FAILED|ERROR| ?FAIL) +([\w./-]+\.\w+)", re.MULTILINE)
 # The command asks for a test, script or target that only the new tree has.
-_NOT_THERE = re.compile(
+_NOT_THERE = pattern(
     r"^ERROR: not found: |No tests? (?:files )?found|Missing script|No rule to make target|has no attribute 'test",
     re.MULTILINE,
 )
@@ -61,7 +63,7 @@ def _try(
         path: content for path, content in files.items() if content is not None or path not in str(criterion.command)
     }
     outcome, exact = _run(check, laid, gathering)
-    names = ", ".join(sorted(files)[:5]) + (", …" if len(files) > 5 else "")
+    names = first_few(sorted(files), 5)
     note = f"Run again over the new code with the base's version of {names}."
     evidence = gathering.ledger.record(replace(outcome.evidence, kind="experiment", note=note))
     if not _base_tests_fail(outcome, added):

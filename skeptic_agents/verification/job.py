@@ -151,17 +151,11 @@ class Job:
         result = review(context, sandbox, self.skeptic, self.journal, self.meter, self.progress)
         if result.error == STALE and turns:  # A long run should not end because the person saved a file.
             result = review(context, sandbox, self.skeptic, self.journal, self.meter, self.progress)
-        if self.run.start.mode == "verify" and not self.criteria_are_current():
+        if self.run.start.mode == "verify" and self.context.criteria_edited(self.run.start):
             result = replace(result, error=STALE)
         if BREACHED in sandbox.notes and self.run.start.isolation == "enforced":
             self.journal.append(replace(self.run.start, isolation="advisory"))
         self.journal.append(result)
-
-    def criteria_are_current(self) -> bool:
-        try:
-            return self.context.criteria().hash == self.run.start.criteria.hash
-        except UsageError:
-            return False
 
     @contextlib.contextmanager
     def ending_on_trouble(self) -> Iterator[None]:
@@ -202,7 +196,7 @@ class Job:
         yield from self.sandbox.notes
         if run.turns and run.turns[-1].worktree:
             yield f"The work is not in your checkout, but in the coder's own worktree: {run.turns[-1].worktree}"
-        if run.start.mode != "verify" and not self.criteria_are_current():
+        if run.start.mode != "verify" and self.context.criteria_edited(self.run.start):
             yield "The criteria were edited after the run began. This verdict is on the version that it began with."
         if settings.max_usd is not None and any(each.usd is None for each in run.usage):
             yield "A model's price is unknown, so --max-usd did not count it. --max-tokens does."

@@ -13,8 +13,8 @@ from skeptic_agents.progress import Progress
 from skeptic_agents.records import Answer, Evidence, Finding, IntegrityFinding, Kind, Opinion, Owner, Snapshot, Verdict
 from skeptic_agents.sessions.protocols import Case, Lab, Skeptic
 from skeptic_agents.settings import Settings
-from skeptic_agents.texts import clip, without_escapes
 from skeptic_agents.verification.waivers import confirmation
+from skeptic_agents.wording import clip, without_escapes
 
 _OUTAGES = 3
 """After this many, the skeptic is taken to be down, and is not asked about the remaining criteria."""

@@ -16,6 +16,7 @@ from skeptic_agents.verification.context import Context
 from skeptic_agents.verification.experiment import run_base_tests
 from skeptic_agents.verification.judging import Judging
 from skeptic_agents.verification.waivers import apply_waivers, confirmation
+from skeptic_agents.wording import first_few
 from skeptic_agents.workspace.sandbox import Sandbox
 
 STALE = "The project changed while it was being verified, so this verdict is stale. Verify again once it is at rest."
@@ -82,7 +83,7 @@ def _tampering(context: Context, start: Start) -> list[IntegrityFinding]:
 def _touched(context: Context, before: Snapshot, after: Snapshot, *, in_place: bool) -> list[str]:
     names = [each.path for each in context.workspace.changes(before.tree, after.tree)] if before != after else []
     cause = "The checks ran in place, and these files changed" if in_place else "Changed during verification"
-    return [f"{cause}: {', '.join(names[:50])}{', …' if len(names) > 50 else ''}."] if names else []
+    return [f"{cause}: {first_few(names, 50)}."] if names else []
 
 
 def _staled(finding: Finding) -> Finding:

@@ -7,13 +7,14 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from skeptic_agents.errors import Outage, UsageError
+from skeptic_agents.patterns import pattern
 from skeptic_agents.verifiers import statistics
 from skeptic_agents.verifiers.base import BaseVerifier, Hypothesis, Reply, Request, Result
 from skeptic_agents.verifiers.parsing import Stated, parse_hypothesis
 
 # A term is searched as one phrase, so it cannot hold what would end the quotes or widen the search.
 _Term = Annotated[str, Field(pattern=r'^[^"\[\]*?\\\x00-\x1f]*\w[^"\[\]*?\\\x00-\x1f]*$', max_length=200)]
-_ACCESSION = re.compile(r"[OPQ]\d[A-Z\d]{3}\d|[A-NR-Z]\d([A-Z][A-Z\d]{2}\d){1,2}")
+_ACCESSION = pattern(r"[OPQ]\d[A-Z\d]{3}\d|[A-NR-Z]\d([A-Z][A-Z\d]{2}\d){1,2}")
 _NOT_PROOF = "Appearing together in the literature is not proof of an association: articles that refute it count too."
 
 

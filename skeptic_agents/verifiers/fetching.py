@@ -7,13 +7,13 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from urllib.parse import quote_plus, urlencode, urlsplit
 
 import tenacity
 
 from skeptic_agents import process, web
 from skeptic_agents.errors import Outage
+from skeptic_agents.masking import MASK
 from skeptic_agents.verifiers.base import Reply, Request
 from skeptic_agents.verifiers.outcomes import Receipt, Rejected
 from skeptic_agents.verifiers.sources import Source
@@ -49,7 +49,7 @@ class Fetcher:
             retry=tenacity.retry_if_exception(lambda error: isinstance(error, Outage) and type(error) is not _Final),
             stop=tenacity.stop_after_attempt(source.attempts),
             wait=tenacity.wait_exponential(multiplier=FIRST_WAIT, max=_LONGEST_WAIT),
-            sleep=_sleep,
+            sleep=process.sleep,
             reraise=True,
         )
         try:
@@ -79,7 +79,7 @@ class Fetcher:
         witness(receipt)
 
         if got.status in (408, 429) or got.status >= 500:
-            wait = _retry_after(headers.get("retry-after", ""))
+            wait = web.asked_wait(headers) or 0.0
             if wait > _LONGEST_WAIT:
                 raise _Final(f"{host} answered HTTP {got.status}, and asks for a pause of {wait:.0f} s.")
             self._held_until[source.hosts[0]] = max(self._held_until.get(source.hosts[0], 0), time.monotonic() + wait)
@@ -107,7 +107,7 @@ class Fetcher:
                     # The margin is for requests that bunch up on their way.
                     self._free_at[host] = now + 1.1 / per_second
                     return
-            _sleep(wait)
+            process.sleep(wait)
 
 
 def _url(source: Source, request: Request, key: str) -> str:
@@ -120,18 +120,4 @@ def _url(source: Source, request: Request, key: str) -> str:
 
 
 def _without(key: str, text: str) -> str:
-    return text.replace(key, "[masked]").replace(quote_plus(key), "[masked]") if key else text
-
-
-def _retry_after(value: str) -> float:
-    try:
-        if value.replace(".", "", 1).isdigit():
-            return float(value)
-        return parsedate_to_datetime(value).timestamp() - time.time()
-    except ValueError:
-        return 0.0
-
-
-def _sleep(seconds: float) -> None:
-    process.CANCEL.wait(seconds)
-    process.raise_if_cancelled()
+    return text.replace(key, MASK).replace(quote_plus(key), MASK) if key else text

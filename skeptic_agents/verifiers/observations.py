@@ -6,11 +6,13 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from skeptic_agents.patterns import pattern
+
 Where = str | re.Pattern[str] | None
 Change = Callable[[Any, int], Any]
 """From an observation and its position to another value. None takes it out."""
 
-_NUMBER = re.compile(r"-?\d{1,30}(\.\d+)?([eE][-+]?\d{1,2})?")
+_NUMBER = pattern(r"-?\d{1,30}(\.\d+)?([eE][-+]?\d{1,2})?")
 
 
 def pick(text: str, where: Where) -> list[Any]:

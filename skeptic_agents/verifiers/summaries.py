@@ -4,10 +4,10 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any, get_args
 
-from skeptic_agents.reports.text import visible
 from skeptic_agents.verifiers.batch import Batch, Verified
 from skeptic_agents.verifiers.outcomes import LAYERS, Status
 from skeptic_agents.verifiers.stored import Audit, Verification
+from skeptic_agents.wording import counted, visible
 
 _FORMAT = 1
 
@@ -52,7 +52,7 @@ def _verified(each: Verified) -> list[str]:
     lines = [f"{each.id}: {outcome.status.upper()}{by}{' (resumed)' if each.resumed else ''}"]
     lines += [f"  {text}" for text in (each.statement, outcome.reason) if text]
     for (source, host), count in Counter((receipt.source, receipt.host) for receipt in outcome.receipts).items():
-        lines.append(f"  Data: {source} at {host}, {count} {'reply' if count == 1 else 'replies'}")
+        lines.append(f"  Data: {source} at {host}, {counted(count, 'reply', 'replies')}")
     lines += [f"  Caveat: {text}" for text in dict.fromkeys(t for result in outcome.results for t in result.caveats)]
     lines += [f"  Warning: {text}" for text in outcome.warnings]
     return [*lines, ""]

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from skeptic_agents.errors import Outage, UsageError
+from skeptic_agents.patterns import pattern
 from skeptic_agents.verifiers.base import Reply, Request
 from skeptic_agents.verifiers.layers import is_number
 
 SOURCE = "World Bank"
 # Regions and income groups come among the countries, under codes that ISO 3166 gives to no country.
-_AGGREGATE = re.compile(r".*\d.*|EU|OE|X[^K]|Z[^AMW]")
+_AGGREGATE = pattern(r".*\d.*|EU|OE|X[^K]|Z[^AMW]")
 _UNKNOWN_VALUE = {"120", "160", "175"}
 
 

@@ -43,8 +43,7 @@ class Git:
 
     def __call__(self, *arguments: str, stdin: bytes = b"") -> bytes:
         done, output = self._run(arguments, stdin)
-        if done.status:
-            raise Outage(f"git {arguments[0]} failed in {self.cwd}: {done.stderr.strip()}. Mend that and try again.")
+        self._check(arguments[0], done)
         return output
 
     def attempt(self, *arguments: str, stdin: bytes = b"") -> bytes | None:
@@ -59,11 +58,17 @@ class Git:
     def head(self, *arguments: str, limit: int) -> bytes:
         """The first `limit` bytes of the output, and one more if there are more."""
         kept = bytearray()
-        self._start(arguments, b"", lambda chunk: kept.extend(chunk[: limit + 1 - len(kept)]))
+        self._check(
+            arguments[0], self._start(arguments, b"", lambda chunk: kept.extend(chunk[: limit + 1 - len(kept)]))
+        )
         return bytes(kept)
 
     def using(self, **env: str) -> "Git":
         return Git(self.cwd, {**self.env, **env})
+
+    def _check(self, command: str, done: process.Completed) -> None:
+        if done.status:
+            raise Outage(f"git {command} failed in {self.cwd}: {done.stderr.strip()}. Mend that and try again.")
 
     def _run(self, arguments: Iterable[str], stdin: bytes) -> tuple[process.Completed, bytes]:
         chunks: list[bytes] = []
@@ -121,6 +126,15 @@ class Repository:
         return found
 
 
+def make_repository(root: Path, message: str) -> None:
+    """Turn a folder of our own making into a repository, with all that is in it committed."""
+    person = {"NAME": "Developer", "EMAIL": "developer@example.invalid"}
+    git = Git(root, {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in person.items()})
+    git("init", "-q", "--template=", "-b", "main")
+    git("add", "-A")
+    git("commit", "-q", "--allow-empty", "-m", message)
+
+
 def find_root(cwd: Path | str) -> Path:
     """The top of the working tree. git is not asked, since its `core.worktree` setting can point anywhere."""
     start = Path(cwd).resolve()
@@ -130,6 +144,16 @@ def find_root(cwd: Path | str) -> Path:
         if is_repository(folder):
             return folder
     raise UsageError(f"{start} is not a git repository, nor inside one. Go to your project, or run `git init` here.")
+
+
+def project_of(here: Path) -> Path:
+    """Outside git, the folder itself is the project."""
+    try:
+        return find_root(here)
+    except UsageError:
+        if here.is_dir():
+            return here
+        raise
 
 
 def is_repository(folder: Path) -> bool:

@@ -6,6 +6,7 @@ They are read when the person starts a task, or when the project is first seen. 
 import json
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -48,14 +49,19 @@ def habits_of(repository: Repository, file: Path, *, vouch: bool = False) -> Hab
     if not vouch and (stored := text_of(file)):
         return Habits(**json.loads(stored))
     found = repository.settings()
-    default = os.path.join(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git/ignore")
-    rules_file = str(repository.root / os.path.expanduser(found.get("core.excludesfile", default)))
+    rules_file = own_rules_file(repository.root, found)
     settings = {name: value for name in _HARMLESS if (value := found.get(f"core.{name}", "")).isalnum()}
     sparse = split(repository.git("ls-files", "-tz")) if found.get("core.sparsecheckout") == "true" else []
     left_out = [entry[2:] for entry in sparse if entry[0] == "S" and not os.path.lexists(repository.root / entry[2:])]
     habits = Habits(_rules(repository, rules_file), rules_file, settings, left_out, vouch)
     write_atomically(file, json.dumps(asdict(habits)))
     return habits
+
+
+def own_rules_file(root: Path, settings: Mapping[str, str]) -> str:
+    """Where the user keeps the ignore rules for all their projects."""
+    default = os.path.join(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git/ignore")
+    return str(root / os.path.expanduser(settings.get("core.excludesfile", default)))
 
 
 def believed_rules(repository: Repository, habits: Habits) -> list[str]:

@@ -10,6 +10,7 @@ from skeptic_agents import paths
 from skeptic_agents.errors import Outage, UsageError
 from skeptic_agents.files import listing, locked, text_of, write_atomically
 from skeptic_agents.records import FileChange, Snapshot
+from skeptic_agents.wording import first_few
 from skeptic_agents.workspace import bases
 from skeptic_agents.workspace.git import Git, Repository, joined, split
 from skeptic_agents.workspace.hiding import Hiding
@@ -115,7 +116,7 @@ class Workspace:
         before, now = ({change.path for change in self.changes(committed, each)} for each in (base, tree))
         if not (gone := sorted(before - now)):
             return None
-        names = ", ".join(gone[:5]) + (f" and {len(gone) - 5} more" if gone[5:] else "")
+        names = first_few(gone, 5)
         show = shlex.join(["git", f"--git-dir={self.objects.folder}", "show", f"{base}:{gone[0]}"])
         return f"Uncommitted work from before the task is no longer in the tree: {names}. It is kept: `{show}`."
 

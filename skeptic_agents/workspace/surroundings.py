@@ -1,7 +1,6 @@
 """What a view gets of the user's environment, and which things outside the project it must not read or change."""
 
 import os
-import re
 import sys
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
@@ -9,15 +8,16 @@ from pathlib import Path
 
 from skeptic_agents import paths
 from skeptic_agents.files import listing
+from skeptic_agents.patterns import pattern
 from skeptic_agents.workspace import git
 from skeptic_agents.workspace.project import Workspace
 
-_MODEL_KEY = re.compile(
+_MODEL_KEY = pattern(
     r"(ANTHROPIC|OPENAI|AZURE_OPENAI|OPENROUTER|CLAUDE|CODEX)_.*|SKEPTIC_COMPAT_API_KEY|AWS_BEARER_TOKEN_BEDROCK"
     r"|(GEMINI|GOOGLE|MISTRAL|GROQ|XAI|DEEPSEEK|TOGETHER|COHERE|FIREWORKS|PERPLEXITY|CEREBRAS|OLLAMA)_API_KEY"
 )
 # Settings name the criteria. git's own variables, set when a git hook calls us, would lead past a stand-in.
-_OURS = re.compile(r"SKEPTIC_(?!COMPAT_API_KEY$).*|GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX)|OLDPWD")
+_OURS = pattern(r"SKEPTIC_(?!COMPAT_API_KEY$).*|GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX)|OLDPWD")
 _EDITORS = (
     ".local/state/nvim", ".local/share/nvim/swap", ".local/share/nvim/undo", ".vim/swap", ".vim/undo", ".vim/backup",
     ".vim/undodir", ".emacs.d/backups", ".emacs.d/auto-save", ".vscode-server/data/User/History", ".local/share/Trash",

@@ -10,8 +10,9 @@ from pathlib import Path
 from skeptic_agents import paths
 from skeptic_agents.errors import Outage
 from skeptic_agents.files import is_in_use, listing, locked, remove, text_of
+from skeptic_agents.patterns import pattern
 
-_NO_UPPER = re.compile(r"overlay|nfs|cifs|smb|fuse|9p|virtiofs|vfat|exfat|ntfs|ecryptfs")
+_NO_UPPER = pattern(r"overlay|nfs|cifs|smb|fuse|9p|virtiofs|vfat|exfat|ntfs|ecryptfs")
 
 
 class Mounts:

@@ -105,3 +105,13 @@ def test_try_names_the_criteria_that_pass_before_any_work(repo):
     repo.write({"new.txt": "The work.\n"})
     found = repo.skeptic("lint", "--try", "--json").json["problems"]
     assert [each["criterion"] for each in found if "passes on" in each["message"]] == ["A"]
+
+
+def test_the_users_own_ignore_file_counts_as_keeping_criteria_private(repo, tmp_path, monkeypatch):
+    repo.criteria("git status")
+    criteria = read("### Criterion A: x\nCommand: git status\n", "specs/exit-criteria.md")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    assert "not ignored" in lint(criteria, repo.root, None)[0].message
+    (tmp_path / "config/git").mkdir(parents=True)
+    (tmp_path / "config/git/ignore").write_text("specs/\n")
+    assert lint(criteria, repo.root, None) == ()

@@ -17,7 +17,7 @@ from markdown_it import MarkdownIt
 from skeptic_agents import reports
 from skeptic_agents.errors import UsageError
 from skeptic_agents.records import Owner, Snapshot, Stop, Usage, Verdict, Waiver
-from skeptic_agents.reports.data import refusal_json, to_json
+from skeptic_agents.reports.data import refusal_json
 from tests.support import runs
 from tests.support.runs import COMMIT, TREE, review, run
 
@@ -32,6 +32,10 @@ PIECES = [
 ]  # fmt: skip
 HOSTILE = st.lists(st.sampled_from(PIECES), max_size=8).map(lambda pieces: "".join(pieces) + "z")
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+
+
+def to_json(made):
+    return json.loads(reports.render(made, "json"))
 
 
 def said(made, format):

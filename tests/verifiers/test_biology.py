@@ -85,7 +85,7 @@ class Clock:
 def test_ncbi_is_asked_no_faster_than_it_allows(services, monkeypatch, key, per_second, pause):
     clock = Clock()
     monkeypatch.setattr(fetching, "time", clock)
-    monkeypatch.setattr(fetching, "_sleep", clock.sleep)
+    monkeypatch.setattr(fetching.process, "sleep", clock.sleep)
     monkeypatch.setenv("NCBI_API_KEY", key)
     services.script = [(429, "", {"Retry-After": pause})] if pause else []
     coordinator = Coordinator({name: {"url": f"{services.url}/eutils"} for name in ("PubMed", "NCBI Gene")})

@@ -256,3 +256,8 @@ with choose_sandbox(Workspace(Path.cwd()), Settings()).coder() as view:
     assert termios.tcgetattr(theirs) == modes
     os.close(ours)
     os.close(theirs)
+
+
+def test_doctor_knows_every_login_that_a_run_would_use(project):
+    rows = project.skeptic("doctor", "--json", env={"ANTHROPIC_PROFILE": "dummy"}).json["checks"]
+    assert [row["state"] for row in rows if row["name"] in ("anthropic", "openai")] == ["ok", "absent"]

@@ -6,6 +6,7 @@ import time
 from collections import deque
 from collections.abc import Sequence
 
+from skeptic_agents.patterns import pattern
 from skeptic_agents.records import Keystroke
 from skeptic_agents.screen import ESCAPE, Screen
 
@@ -14,7 +15,7 @@ _SETTLE = 0.1
 _PATIENCE = 1.0
 _UNREAD = 1 << 16
 _MOST_SCREENS = 12
-_ARROW = re.compile(r"\x1b\[([ABCDHF])")
+_ARROW = pattern(r"\x1b\[([ABCDHF])")
 
 
 class Typist:

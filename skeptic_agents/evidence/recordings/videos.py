@@ -17,6 +17,7 @@ from skeptic_agents.evidence.recordings.media import Refused
 from skeptic_agents.evidence.recordings.recording import Recording, keep, keep_artifact
 from skeptic_agents.evidence.recordings.terminal import storable
 from skeptic_agents.masking import mask
+from skeptic_agents.patterns import pattern
 from skeptic_agents.records import Criterion, Owner, Snapshot
 from skeptic_agents.workspace import Workspace
 
@@ -25,7 +26,7 @@ _MOST_CAST_BYTES = 20 << 20
 _MOST_KEPT, _MOST_TRIED, _MOST_FOLDERS, _DEEPEST = 4, 12, 2000, 8
 _VIDEO_SUFFIXES = (".gif", ".mp4", ".webm")
 _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
-_SHA = re.compile(r"(commit[\"']?\W{0,3})?(?<![0-9a-z])g?([0-9a-f]{7,64})(?![0-9a-z])")
+_SHA = pattern(r"(commit[\"']?\W{0,3})?(?<![0-9a-z])g?([0-9a-f]{7,64})(?![0-9a-z])")
 
 
 @dataclass(frozen=True)
@@ -33,12 +34,12 @@ class _Binding:
     criterion: Criterion
     snapshot: Snapshot
     run_folder: Path
-    workspace: Workspace | None
+    workspace: Workspace
     beforehand: bool
 
 
 def collect_videos(
-    artifacts_dir: Path, criterion: Criterion, snapshot: Snapshot, run_folder: Path, workspace: Workspace | None = None
+    artifacts_dir: Path, criterion: Criterion, snapshot: Snapshot, run_folder: Path, workspace: Workspace
 ) -> Recording:
     """Keep what the command wrote to SKEPTIC_ARTIFACTS. The coder's code filled it, so nothing there is trusted."""
     binding = _Binding(criterion, snapshot, run_folder, workspace, beforehand=False)
@@ -66,7 +67,7 @@ def collect_videos(
 
 
 def given_video(
-    file: Path, criterion: Criterion, snapshot: Snapshot, run_folder: Path, workspace: Workspace | None = None
+    file: Path, criterion: Criterion, snapshot: Snapshot, run_folder: Path, workspace: Workspace
 ) -> Recording:
     """A video made beforehand counts only if it names the commit being verified, and the tree is that commit's."""
     binding = _Binding(criterion, snapshot, run_folder, workspace, beforehand=True)
@@ -190,17 +191,15 @@ def _check_commit(name: str, metadata: str, binding: _Binding) -> None:
         )
 
 
-def _is_commit(sha: str, workspace: Workspace | None) -> bool:
+def _is_commit(sha: str, workspace: Workspace) -> bool:
     try:
-        return workspace is not None and workspace.resolve(sha).startswith(sha)
+        return workspace.resolve(sha).startswith(sha)
     except UsageError:
         return False
 
 
-def _was_there(content: bytes, workspace: Workspace | None) -> bool:
+def _was_there(content: bytes, workspace: Workspace) -> bool:
     """Whether a file with these bytes, under any name, is in the tree or was ever committed."""
-    if workspace is None:
-        return False
     return workspace.objects.git.attempt("cat-file", "-e", workspace.objects.name_of("blob", content)) is not None
 
 
@@ -208,4 +207,4 @@ def _is_asked_for(content: bytes, binding: _Binding) -> bool:
     """The person may hand over a file of the project's by naming it in the command. The coder's code may not."""
     words = {os.path.normpath(word) for word in re.findall(r"[\w./-]+", binding.criterion.command or "")}
     inside = sorted(word for word in words if not word.startswith(("/", "..")))
-    return binding.workspace is not None and content in binding.workspace.read(binding.snapshot.tree, inside).values()
+    return content in binding.workspace.read(binding.snapshot.tree, inside).values()

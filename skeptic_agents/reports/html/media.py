@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from skeptic_agents import casts
 from skeptic_agents.records import Artifact
-from skeptic_agents.reports.text import visible
+from skeptic_agents.wording import visible
 
 if TYPE_CHECKING:
     from pyte.screens import Char

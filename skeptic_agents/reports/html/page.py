@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,13 +9,15 @@ import jinja2
 from markupsafe import Markup, escape
 
 from skeptic_agents import spend
+from skeptic_agents.patterns import pattern
 from skeptic_agents.records import IntegrityFinding, Review, Run
-from skeptic_agents.reports import facts, text
+from skeptic_agents.reports import facts
 from skeptic_agents.reports.html.media import Embedder
+from skeptic_agents.wording import counted, one_line, visible
 
 _HERE = Path(__file__).parent
-_HUNK = re.compile(r"@@ -(\d+)\S* \+(\d+)")
-_CODE_OR_CITATION = re.compile(r"(?<![\w`])`(?![\s`])(.{1,400}?)(?<!\s)`(?![\w`])|\[([A-Z]\d+)\]")
+_HUNK = pattern(r"@@ -(\d+)\S* \+(\d+)")
+_CODE_OR_CITATION = pattern(r"(?<![\w`])`(?![\s`])(.{1,400}?)(?<!\s)`(?![\w`])|\[([A-Z]\d+)\]")
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def render(run: Run) -> str:
         keep_trailing_newline=True,
         finalize=_shown,
     )
-    environment.filters.update({"prose": _prose, "counted": text.counted, "brief": text.one_line})
+    environment.filters.update({"prose": _prose, "counted": counted, "brief": one_line})
     script = (_HERE / "page.js").read_text(encoding="ascii")
     page = environment.get_template("page.html.jinja").render(
         run=run,
@@ -56,7 +57,7 @@ def render(run: Run) -> str:
 
 def _shown(value: object) -> object:
     """Every value passes here on its way into the page, and is escaped afterwards."""
-    return text.visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
 def _anchor(run: Run, review: Review | None, id: str) -> str:
@@ -67,7 +68,7 @@ def _anchor(run: Run, review: Review | None, id: str) -> str:
 def _prose(words: str, review: Review | None = None) -> Markup:
     """Text, with `code` set as code and each [E3] as a link to that evidence."""
     recorded = {each.id for each in review.evidence} if review else set()
-    words, at, parts = text.visible(words), 0, []
+    words, at, parts = visible(words), 0, []
     for found in _CODE_OR_CITATION.finditer(words):
         parts.append(escape(words[at : found.start()]))
         if found[1]:
@@ -83,7 +84,7 @@ def _prose(words: str, review: Review | None = None) -> Markup:
 def _diff(finding: IntegrityFinding) -> tuple[list[DiffLine], int]:
     """The excerpt's lines, and the place of the one that the finding is about."""
     lines, old, new = [], 0, 0
-    for line in text.visible(finding.excerpt).split("\n") if finding.excerpt else ():
+    for line in visible(finding.excerpt).split("\n") if finding.excerpt else ():
         if hunk := _HUNK.match(line):
             old, new = int(hunk[1]), int(hunk[2])
         elif line[:1] in ("+", "-", " "):
