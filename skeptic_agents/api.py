@@ -28,7 +28,7 @@ def verify(
     context = open_project(root, {**settings, "skeptic": _name(skeptic)})
     criteria, judge = context.criteria(), _skeptic(context, skeptic)
     start = plan(context, criteria, "verify", None, context.settings.coder_model, judge)
-    with Store(context.root).lock():
+    with Store(context.root).lock(), context.workspace.looking_ahead():
         return loop(Job.begin(context, start, judge, progress))
 
 

@@ -229,6 +229,46 @@ def despite_cancel() -> Iterator[None]:
             CANCEL.set()
 
 
+@contextlib.contextmanager
+def alongside(work: Callable[[], R]) -> Iterator[Callable[[], R]]:
+    """Do `work` in a thread while the block goes on. What this yields waits for its result, as the block's end does."""
+    over = threading.Event()
+    results: list[R] = []
+    errors: list[BaseException] = []
+
+    def serve() -> None:
+        try:
+            results.append(work())
+        except BaseException as error:
+            errors.append(error)
+        over.set()
+
+    @contextlib.contextmanager
+    def stopping_on_interrupt() -> Iterator[None]:
+        try:
+            yield
+        except KeyboardInterrupt:
+            if not over.is_set() and not CANCEL.is_set():
+                CANCEL.set()
+                over.wait()
+                CANCEL.clear()
+            raise
+
+    def result() -> R:
+        with stopping_on_interrupt():
+            over.wait()
+        if errors:
+            raise errors[0]
+        return results[0]
+
+    threading.Thread(target=serve).start()
+    try:
+        with stopping_on_interrupt():
+            yield result
+    finally:
+        over.wait()
+
+
 def concurrently(work: Callable[[T], R], items: Iterable[T], jobs: int) -> list[R]:
     """`work` over `items`, at most `jobs` at once, with the results in order."""
     todo = list(items)

@@ -12,6 +12,8 @@ def main() -> None:
         sys.exit(answer(sys.argv[2:]))
     # Much of a short run is imports, which make many objects and no garbage.
     gc.set_threshold(100_000)
+    # A thread that drives git needs the interpreter often and briefly, and would wait 5 ms for it each time.
+    sys.setswitchinterval(0.0005)
     from skeptic_agents.cli.app import invoke
 
     status = invoke(sys.argv[1:])

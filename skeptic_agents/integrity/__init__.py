@@ -1,23 +1,19 @@
 """Signs of faked completion in the change since the base. Nothing here runs the project's code."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+from skeptic_agents.integrity.change import Change
+from skeptic_agents.integrity.findings import findings
+from skeptic_agents.integrity.rules import signs_in
 from skeptic_agents.records import IntegrityFinding, Snapshot
-
-if TYPE_CHECKING:
-    from skeptic_agents.workspace import Workspace
+from skeptic_agents.workspace import Workspace
 
 __all__ = ["audit"]
 
 
 def audit(
-    workspace: "Workspace", base: str, snapshot: Snapshot, *, tests_may_change: Sequence[str] = ()
+    workspace: Workspace, base: str, snapshot: Snapshot, *, tests_may_change: Sequence[str] = ()
 ) -> tuple[IntegrityFinding, ...]:
     """Blocks come first. Edits to tests that the globs cover are settled by the criteria."""
-    from skeptic_agents.integrity.change import Change
-    from skeptic_agents.integrity.findings import findings
-    from skeptic_agents.integrity.rules import signs_in
-
     change = Change(workspace, base, snapshot)
     return findings(signs_in(change), change.edits, tests_may_change)

@@ -19,7 +19,6 @@ from skeptic_agents.sessions.protocols import Skeptic
 from skeptic_agents.spend import Meter
 from skeptic_agents.verification.context import Context, base_of
 from skeptic_agents.verification.deciding import one_model
-from skeptic_agents.verification.review import STALE, review
 from skeptic_agents.verification.worktrees import at_worktree
 from skeptic_agents.workspace import Proof, choose_sandbox, prove
 from skeptic_agents.workspace.sandbox import BREACHED, Sandbox
@@ -142,6 +141,8 @@ class Job:
 
     def verify(self) -> None:
         """Review the tree as it is now."""
+        from skeptic_agents.verification.review import STALE, review
+
         context, sandbox, turns = self.context, self.sandbox, self.run.turns
         if turns and turns[-1].worktree:
             context, sandbox = at_worktree(context, Path(turns[-1].worktree))

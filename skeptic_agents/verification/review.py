@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from skeptic_agents import paths
+from skeptic_agents import paths, process
 from skeptic_agents.evidence.gathering import Gathering
 from skeptic_agents.feedback.observing import Observer
 from skeptic_agents.integrity import audit
@@ -36,12 +36,9 @@ def review(
     before = workspace.snapshot()
     base = workspace.rebased(start.base)
     changed = tuple(change.path for change in workspace.changes(base, before.tree))
-    integrity = [
-        *audit(workspace, base, before, tests_may_change=criteria.tests_may_change),
-        *_tampering(context, start),
-    ]
     ledger = Ledger(before.tree, journal.append)
-    with sandbox.checks() as view:
+    with process.alongside(lambda: _audit(context, start, base, before)) as audited, sandbox.checks() as view:
+        integrity = audited()  # It reads the disk too, so it ends before any command runs.
         gathering = Gathering(
             criteria, workspace, view, before, ledger, meter, progress, run.folder, sandbox.overlay, context.videos()
         )
@@ -70,6 +67,11 @@ def review(
         tuple(ledger.evidence.values()), tuple(waivers), next(iter(judging.models), None), tuple(notes),
         STALE if stale else None, judging.needs_person, judging.budget,
     )  # fmt: skip
+
+
+def _audit(context: Context, start: Start, base: str, snapshot: Snapshot) -> list[IntegrityFinding]:
+    found = audit(context.workspace, base, snapshot, tests_may_change=start.criteria.tests_may_change)
+    return [*found, *_tampering(context, start)]
 
 
 def _tampering(context: Context, start: Start) -> list[IntegrityFinding]:

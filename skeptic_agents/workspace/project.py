@@ -1,12 +1,13 @@
 """The project, as the harness reads it: snapshots, the base, and the change between them."""
 
+import contextlib
 import os
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from skeptic_agents import paths
+from skeptic_agents import paths, process
 from skeptic_agents.errors import Outage, UsageError
 from skeptic_agents.files import listing, locked, text_of, write_atomically
 from skeptic_agents.records import FileChange, Snapshot
@@ -42,12 +43,28 @@ class Workspace:
         left_out = self.hiding.relative(sorted({*self.hiding.reports, *earlier, self.hiding.state}))
         self._index = Index(self.objects, self.repository, left_out)
         self._look: Look | None = None
+        self._ahead: Callable[[], Snapshot] | None = None
         self._visible_trees: dict[str, str] = {}
+        self._changes: dict[tuple[str, str], tuple[FileChange, ...]] = {}
 
     def is_hidden(self, relative_path: str) -> bool:
         return self.hiding.covers(relative_path)
 
+    @contextlib.contextmanager
+    def looking_ahead(self) -> Iterator[None]:
+        """Begin the block's first snapshot now, while other things are made ready. None of them may edit the tree."""
+        _ = self.objects.folder  # Made once, before two threads want it.
+        with process.alongside(self._take) as self._ahead:
+            try:
+                yield
+            finally:
+                self._ahead = None
+
     def snapshot(self) -> Snapshot:
+        ahead, self._ahead = self._ahead, None
+        return ahead() if ahead else self._take()
+
+    def _take(self) -> Snapshot:
         if listing(self.state / "stand-ins"):
             from skeptic_agents.workspace.stand_ins import carry_all_back
 
@@ -122,8 +139,11 @@ class Workspace:
 
     def changes(self, base: str, tree: str) -> tuple[FileChange, ...]:
         old, new = self._visible(base, tree)
-        if old == new:
-            return ()
+        if old != new and (old, new) not in self._changes:
+            self._changes[old, new] = self._compared(old, new)
+        return self._changes.get((old, new), ())
+
+    def _compared(self, old: str, new: str) -> tuple[FileChange, ...]:
         fields = iter(split(self.objects.git("diff-tree", "-r", "-z", "--name-status", *_RENAMES, old, new)))
         found = []
         for status in fields:

@@ -18,6 +18,8 @@ from skeptic_agents.workspace.ignoring import Habits, believed_rules, habits_of
 from skeptic_agents.workspace.objects import Objects, borrowing
 
 _GITLINK = "160000"
+SPLIT_ABOVE = 256 << 10
+"""Bytes. git rewrites a plain index whole at every change, and of a split one only the part that holds the changes."""
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %d\n"
 
 
@@ -69,10 +71,13 @@ class Index:
 
     @property
     def _own(self) -> Git:
-        settings = {**self.habits.settings, "excludesFile": str(self._file("ignore")), "safecrlf": "false"}
+        core = {**self.habits.settings, "excludesFile": str(self._file("ignore")), "safecrlf": "false"}
+        settings = {f"core.{name}": value for name, value in core.items()} | {
+            "splitIndex.sharedIndexExpire": "1.hour.ago"
+        }
         env = {"GIT_CONFIG_COUNT": str(len(settings))}
         for number, (name, value) in enumerate(settings.items()):
-            env |= {f"GIT_CONFIG_KEY_{number}": f"core.{name}", f"GIT_CONFIG_VALUE_{number}": value}
+            env |= {f"GIT_CONFIG_KEY_{number}": name, f"GIT_CONFIG_VALUE_{number}": value}
         places = {"GIT_WORK_TREE": str(self._root), "GIT_INDEX_FILE": str(self._file("index"))}
         return Git(self._root, {**self._objects.own.env, **places, **env})
 
@@ -106,6 +111,8 @@ class Index:
             self._begin_writing()
             self._update(files, entries, head)
             memo.tree = self._own("write-tree", "--missing-ok").decode().strip()
+            if self._file("index").stat().st_size > SPLIT_ABOVE:
+                self._own("update-index", "--split-index")
         if afresh or files or entries or json.dumps(vars(memo)) != stored:
             write_atomically(self._file("memo"), json.dumps(vars(memo)))
         return Look(memo.tree, head, ignored, [*memo.compiled, *self._bytecode_inside])

@@ -61,3 +61,26 @@ def test_after_ctrl_c_no_work_is_still_going_on():
     finally:
         signal.signal(signal.SIGINT, before)
     assert sorted(ended) == [0, 1]
+
+
+def test_work_alongside_runs_during_the_block_and_its_error_is_the_callers():
+    begun = threading.Event()
+    with process.alongside(lambda: begun.wait(30)) as result:
+        begun.set()
+        assert result() is True
+    with process.alongside(lambda: 1 / 0) as result, pytest.raises(ZeroDivisionError):
+        result()
+
+
+def test_ctrl_c_ends_work_alongside_and_leaves_the_next_run_able_to_start():
+    ended = []
+
+    def work():
+        try:
+            process.sleep(60)
+        except KeyboardInterrupt:
+            ended.append(True)
+
+    with pytest.raises(KeyboardInterrupt), process.alongside(work):
+        raise KeyboardInterrupt
+    assert (ended, process.CANCEL.is_set()) == ([True], False)

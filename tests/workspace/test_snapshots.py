@@ -8,7 +8,7 @@ import pytest
 from skeptic_agents import process
 from skeptic_agents.errors import Outage, UsageError
 from skeptic_agents.records import FileChange
-from skeptic_agents.workspace import Workspace, find_root
+from skeptic_agents.workspace import Workspace, find_root, snapshots
 from tests.support.project import Repo
 from tests.support.workspace import CANARY, HIDDEN, contents
 
@@ -41,7 +41,10 @@ def test_a_clean_tree_is_the_commits_own(repo):
     assert (snapshot.tree, snapshot.commit, snapshot.clean) == (repo.git("rev-parse", "HEAD^{tree}"), head, True)
 
 
-def test_each_snapshot_agrees_with_git_whatever_came_before(repo, tmp_path):
+@pytest.mark.parametrize("split_above", [0, 1500, snapshots.SPLIT_ABOVE])
+def test_each_snapshot_agrees_with_git_whatever_came_before(repo, tmp_path, monkeypatch, split_above):
+    monkeypatch.setattr(snapshots, "SPLIT_ABOVE", split_above)
+    repo.write({f"many/{number}": "1" for number in range(30)})
     repo.write({".gitignore": "*.log\n", "kept.log": "1", "a/b": "1", "c": "1"})
     repo.git("add", "-f", "kept.log")
     repo.commit()
@@ -62,6 +65,29 @@ def test_each_snapshot_agrees_with_git_whatever_came_before(repo, tmp_path):
         assert ours == (repo.git("rev-parse", "HEAD^{tree}") if "mkfifo" in step else gits_own_tree(repo, tmp_path)), (
             step
         )
+
+
+def test_a_split_index_that_lost_its_shared_part_is_made_again(repo, tmp_path, monkeypatch):
+    monkeypatch.setattr(snapshots, "SPLIT_ABOVE", 0)
+    tree_of(repo)
+    shared = list(Workspace(repo.root).objects.folder.glob("sharedindex.*"))
+    assert shared
+    for file in shared:
+        file.unlink()
+    repo.write({"new": "1"})
+    assert tree_of(repo) == gits_own_tree(repo, tmp_path)
+
+
+def test_only_the_first_snapshot_is_the_one_taken_ahead(repo, tmp_path):
+    workspace = Workspace(repo.root)
+    with workspace.looking_ahead():
+        assert workspace.snapshot().clean
+        repo.write({"new": "1"})
+        assert workspace.snapshot().tree == gits_own_tree(repo, tmp_path)
+    with workspace.looking_ahead():
+        pass
+    repo.write({"new": "2"})
+    assert workspace.snapshot().tree == gits_own_tree(repo, tmp_path)
 
 
 def test_nothing_of_the_users_is_written(repo):
