@@ -9,7 +9,6 @@ from skeptic_agents.evidence import syntax
 from skeptic_agents.evidence.script import KILLS, Pipe, Script, Statement, Trace
 from skeptic_agents.patterns import pattern
 
-_STOPS_READING = pattern(r"(?:\S*/)?(?:head|read|grep\b.*\s-\w*[qm]|sed\b.*q\b|awk\b.*\bexit)")
 _ASSERTS = pattern(r"\s(?:-[a-zA-Z]*q[a-zA-Z]*|--quiet)\s")
 """A quiet search is there for its status alone."""
 _CANNOT_RUN = (126, 127)
@@ -130,7 +129,7 @@ def _excused(pipe: Pipe, place: int, status: int, allow: Allowance) -> bool:
         return True
     # Python, Node and curl turn a closed pipe into an error of their own.
     closed = allow.broken_pipe or any(name in stage and status == own for name, own in _CLOSED_PIPE.items())
-    return closed and any(_STOPS_READING.match(each) for each in pipe.stages[place + 1 :])
+    return closed and any(map(syntax.stops_reading, pipe.stages[place + 1 :]))
 
 
 def dead_jobs(script: Script, trace: Trace) -> Iterator[Failure]:

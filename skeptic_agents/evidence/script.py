@@ -99,8 +99,10 @@ class Script:
                 trace.pipes.append((int(index), status, tuple(stages)))
             elif kind == "done":
                 trace.done = status
+            elif kind == "job" and int(index) < len(self.statements):
+                trace.jobs[int(index)] = trace.jobs.get(int(index)) or status  # Both ends of a pipe report.
             elif int(index) < len(self.statements):
-                (trace.jobs if kind == "job" else trace.statuses)[int(index)] = status
+                trace.statuses[int(index)] = status
         return trace
 
     def _body(self, command: str) -> str:
@@ -121,11 +123,15 @@ class Script:
             elif text == "wait":
                 lines.append("{ __sk_reap all && :; } 2>/dev/null")
             if part.then == "&":
-                lines += [text, f'{{ __sk_jobs+=" {number}:$!"; }} 2>/dev/null']
+                lines += [_watched_job(text, number, command), f'{{ __sk_jobs+=" {number}:$!"; }} 2>/dev/null']
             elif read == "PIPESTATUS":
                 lines += [text, f"{{ {self._report('__sk_note', number, text, read=True)} && :; }} 2>/dev/null"]
             elif re.fullmatch(r"cd\s[^\n;&|]*", text) and not handled:
                 lines.append(f"{text} || exit")  # What follows was not meant for this folder.
+            elif defined := syntax.definition(text):
+                name, at = defined
+                plain = _only_called_plainly(name, text[at:], [each for each in parts if each is not part])
+                lines.append(text[:at] + self._watched(text[at:], number, "__sk_nested") if plain else text)
             else:
                 lines.append(self._watched(text, number, "__sk_note"))
             lines.append(f'{{ __sk_note end {number} "$?" && :; }} 2>/dev/null')
@@ -138,12 +144,13 @@ class Script:
         pieces = []
         for part in syntax.pipelines(statement):
             text = part.text
-            if inner := syntax.group(text):
-                body = [
-                    each.text if each.then else self._watched(each.text, number, "__sk_nested")
-                    for each in syntax.top_level(inner[1])
-                ]
-                text = "\n".join([inner[0], *body, inner[2]])
+            if spans := syntax.bodies(text):
+                for span in reversed(spans):
+                    body = [
+                        each.text if each.then else self._watched(each.text, number, "__sk_nested")
+                        for each in syntax.top_level(text[span])
+                    ]
+                    text = "\n".join([text[: span.start], *body, text[span.stop :]])
             elif text.startswith("! ") or syntax.has_pipe(text) or syntax.is_search(text):
                 text = f"{{ {text}\n{{ {self._report(function, number, text)}; }} 2>/dev/null; }}"
             pieces.append(f"{text} {part.then}".rstrip())
@@ -152,6 +159,27 @@ class Script:
     def _report(self, function: str, number: int, pipeline: str, *, read: bool = False) -> str:
         self.pipes.append(Pipe(number, pipeline, tuple(syntax.stages(pipeline)), read))
         return f'{function} pipe {len(self.pipes) - 1} "$?" "${{PIPESTATUS[@]}}"'
+
+
+def _watched_job(statement: str, number: int, command: str) -> str:
+    """In `server | tee log &`, the shell learns only how tee ended, so the server reports for itself."""
+    *before, last = syntax.pipelines(statement.removesuffix("&").rstrip())
+    first, *rest = syntax.stages(last.text)
+    # `kill %1` would reach the wrapper and leave the server running.
+    if not rest or KILLS.search(command) or first.startswith("!") or any(map(syntax.stops_reading, rest)):
+        return statement
+    watched = f'{{ {first}\n{{ __sk_nested job {number} "$?"; }} 2>/dev/null; }}{last.text[len(first) :]}'
+    return " ".join([*(f"{each.text} {each.then}" for each in before), watched, "&"])
+
+
+def _only_called_plainly(name: str, body: str, others: list[syntax.Part]) -> bool:
+    """In a condition, a trap, `$( )` or another shell, a function's failures may be expected."""
+    named = rf"(?<![\w./-]){re.escape(name)}(?![\w./-])"
+    calls = [each for each in others if re.search(named, each.text)]
+    exported = any(re.match(r"set\s+-(?:\w*a|o\s+allexport)", each.text) for each in others)
+    plain = all(re.match(named, each.text) and not each.then and "||" not in each.text for each in calls)
+    lenient = any(re.match(r"set\s+\+", each.text) or syntax.status_read_by(each.text) for each in others)
+    return plain and not exported and not lenient and not re.search(rf"\$\(\s*{named}", body)
 
 
 def _only_prints_it(later: list[str]) -> bool:

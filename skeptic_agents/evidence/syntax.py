@@ -2,20 +2,28 @@
 
 import re
 from dataclasses import dataclass
+from itertools import islice
 
 from skeptic_agents.criteria.lexing import BODY, lex
 from skeptic_agents.criteria.shell import statements, syntax_error
 from skeptic_agents.patterns import pattern
 
-_GROUP = pattern(
-    r"(\((?!\()|\{\s|(?:for|while|until|if)\s[^\n]*?[;\n]\s*(?:do|then)\s)(.*)"
-    r"((?:\)|\}|\bdone|\bfi)(?: +[\d&]?[<>]+&? *[^\s;|&<>()]+)*)",
-    re.DOTALL,
+_FUNCTION = pattern(r"(?:function\s+([\w-]+)(?:\s*\(\))?|([\w-]+)\s*\(\))\s*")
+_REDIRECTIONS = r"(?: +[\d&]?[<>]+&? *[^\s;|&<>()]+)*\s*\Z"
+_AFTER_A_STATEMENT = r"(?<=[;\n&])\s*"
+_COMPOUNDS = (
+    # How it starts, what opens each of its bodies, and what closes one.
+    (r"\((?!\()", r"\A\(", rf"\){_REDIRECTIONS}"),
+    (r"\{\s", r"\A\{\s", rf"\}}{_REDIRECTIONS}"),
+    (r"(?:for|while|until)\b", rf"{_AFTER_A_STATEMENT}do\s", rf"\bdone{_REDIRECTIONS}"),
+    (r"if\s", rf"(?:{_AFTER_A_STATEMENT}then|\belse)\s", rf"{_AFTER_A_STATEMENT}(?:el(?:if|se)\s|fi{_REDIRECTIONS})"),
+    (r"case\s", r"\)", rf";;|;&|\besac{_REDIRECTIONS}"),
 )
 _SEARCH = pattern(
     r"""(?:!\s+|\w+="?\$\(\s*)?(?:\w+=\S*\s+|(?:time|command|env)\s+)*(?:\S*/)?(?:git\s+|xargs\s+(?:-\S+\s+)*)?"""
     r"(?:[efzp]?grep|rg|ag|ack)(?!\S)"
 )
+_STOPS_READING = pattern(r"(?:\S*/)?(?:head|read|grep\b.*\s-\w*[qm]|sed\b.*q\b|awk\b.*\bexit)")
 _STATUS = pattern(r"\$\{?(\?|PIPESTATUS)")
 
 
@@ -48,6 +56,10 @@ def is_search(stage: str) -> bool:
     return bool(_SEARCH.match(stage))
 
 
+def stops_reading(stage: str) -> bool:
+    return bool(_STOPS_READING.match(stage))
+
+
 def status_read_by(statement: str) -> str | None:
     """`?` or `PIPESTATUS`, if the statement reads what the one before it left, and not a status of its own."""
     code = lex(statement).code
@@ -58,10 +70,24 @@ def status_read_by(statement: str) -> str | None:
     return max(read, default=None)
 
 
-def group(pipeline: str) -> tuple[str, str, str] | None:
-    """The opening, body and closing of a subshell, a braced group, a loop or an `if` with one branch."""
-    match = _GROUP.fullmatch(pipeline)
-    return (match[1], match[2], match[3]) if match and not syntax_error(match[2]) else None
+def bodies(pipeline: str) -> list[slice]:
+    """Where the statements are in a subshell, a braced group, a loop, an `if` or a `case`. Conditions are left out."""
+    code = lex(pipeline).code
+    kind = next((each for each in _COMPOUNDS if re.match(each[0], code)), None)
+    if kind is None or len(stages(pipeline)) > 1:
+        return []
+    found: list[slice] = []
+    for opening in re.finditer(kind[1], code):
+        if opening.end() > (found[-1].stop if found else 0):
+            spans = (slice(opening.end(), each.start()) for each in pattern(kind[2]).finditer(code, opening.end()))
+            found += islice((span for span in spans if not syntax_error(pipeline[span])), 1)
+    return found
+
+
+def definition(statement: str) -> tuple[str, int] | None:
+    """The name of the function that a statement defines, and where its body starts."""
+    match = _FUNCTION.match(statement)
+    return (match[1] or match[2], match.end()) if match else None
 
 
 def _split(text: str, operator: str) -> list[Part]:

@@ -42,6 +42,19 @@ SUCCEED = [
     "tidy() { kill $pid; }\nsleep 30 & pid=$!\ntidy\nsleep 0.1",
     "trap 'kill 0' EXIT\nsleep 30 &\ntrue",
     "timeout 0.1 sleep 30 &\nsleep 0.3",
+    "if false | false; then exit 1; elif false | cat; then echo a | cat; else exit 1; fi",
+    "if true; then if false; then exit 1; else echo else | cat; fi; else exit 1; fi",
+    "if { if true; then false | false; fi; }; then exit 1; fi",
+    "case $(echo a) in (b) exit 1;; a|c) echo a | cat;& d) ;; esac",
+    "case a in\n  a) case b in b) echo 'x;;)' | cat;; esac\nesac",
+    "for n in 1 2; do for m in 1; do echo do | cat; done; done",
+    "f() { echo $1 | grep -q a; }\nf a",
+    "count() { grep absent README.md | wc -l; }\ntest $(count) = 0",
+    "tidy() { false | cat; }\ntrap tidy EXIT\ntrue",
+    "f() { echo a | cat; }\nexport -f f\nbash -c f",
+    "f() { false | cat; }\nf || true",
+    "sleep 30 2>&1 | tee log &\ntrue",
+    "yes | head -1 &\nsleep 0.2",
 ]
 FAIL = [
     "false",
@@ -81,6 +94,18 @@ FAIL = [
     "set -o pipefail\nfalse | cat",
     "trap 'kill 0' EXIT\nfalse",
     "bash -c 'kill -SEGV $$' &\nsleep 0.2\nkill $! || true",
+    "if true; then false | cat; else true; fi",
+    "if false; then true; elif true; then false | cat; true; else true; fi",
+    "if false\nthen\n  true\nelse\n  if true; then false | cat; fi\nfi",
+    "case a in b) true;; a) false | cat;; esac",
+    "f() { false | cat; }\nf",
+    "function check {\n  $1 | cat\n  true\n}\ncheck true\ncheck false",
+    "false 2>&1 | tee log &\nsleep 0.2",
+    "cd . && false |& cat &\nsleep 0.2",
+    "(true) | (false) | cat",
+    "{ false; } | { cat; }",
+    "if true; then false; else true; fi | cat",
+    "for n in 1; do false; done | while read -r n; do true; done",
 ]
 
 
