@@ -11,6 +11,7 @@ from skeptic_agents.progress import SILENT, Progress
 from skeptic_agents.records import Run, Start, Stop
 from skeptic_agents.sessions import make_coder, make_skeptic
 from skeptic_agents.sessions.protocols import Coder, Skeptic
+from skeptic_agents.sessions.setup import one_cli
 from skeptic_agents.settings import given
 from skeptic_agents.verification.context import Context, open_project
 from skeptic_agents.verification.deciding import Step, next_step
@@ -140,6 +141,8 @@ def _agents(context: Context, coder: str | Coder | None, skeptic: str | Skeptic 
                 "No coder is named. Give one, such as --coder claude; `skeptic doctor` lists those set up."
             )
         coder = make_coder(settings.coder, settings)
+        if (skeptic is None or isinstance(skeptic, str)) and (refusal := one_cli(settings, context.root)):
+            raise UsageError(refusal)
     if skeptic is None and settings.skeptic is None:
         raise UsageError(
             "No skeptic is named, and none is ever chosen for you. Give one on another model than the coder's, "

@@ -1,11 +1,11 @@
 """The loop: the coder works, the skeptic verifies, and the gaps go back, until there is a reason to stop."""
 
-import textwrap
 from dataclasses import replace
 
 from skeptic_agents.feedback import prompt_for
 from skeptic_agents.masking import mask
 from skeptic_agents.records import End, Run
+from skeptic_agents.reports.terminal import between_turns
 from skeptic_agents.sessions.protocols import Coder, Desk
 from skeptic_agents.verification.deciding import Step, next_step
 from skeptic_agents.verification.job import Job
@@ -29,11 +29,8 @@ def loop(job: Job, coder: Coder | None = None, *, first: Step | None = None) -> 
 def _work(job: Job, coder: Coder) -> None:
     run, settings = job.run, job.context.settings
     job.meter.check()
-    for gap in run.last.gaps if run.last else ():
-        # Not its reason: progress may be logged to a file that the coder can read.
-        line = f"{gap.verdict} {gap.id} {gap.name}. {'' if settings.feedback == 'names' else gap.observed}"
-        for part in textwrap.wrap(line, 100, subsequent_indent="     ", max_lines=2, placeholder=" …"):
-            job.progress.tell(part)
+    for line in between_turns(run):
+        job.progress.tell(line)
     job.progress.phase(f"Iteration {len(run.turns) + 1}: the coder works")
     prompt = prompt_for(run, settings.feedback)
     with job.sandbox.coder() as view:

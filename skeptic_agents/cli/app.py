@@ -21,6 +21,7 @@ GROUPS = {
     "Inside your own agent": ("start", "status", "stop", "wrap", "mcp", "hook"),
     "Other kinds of verification": ("claim", "hypotheses", "bench"),
 }
+_UNDONE = dict.fromkeys(("init", "install", "accept", "start", "stop"), "it did not finish")
 
 
 def _version(wanted: bool) -> None:
@@ -59,7 +60,11 @@ def _exiting(function: Callable[..., int]) -> Callable[..., None]:
             status = function(**arguments)
             sys.stdout.flush()
         except KeyboardInterrupt:
-            status = _refuse("Interrupted, so nothing was verified.", 130, as_json=bool(arguments.get("json")))
+            status = _refuse(
+                f"Interrupted, so {_UNDONE.get(function.__name__, 'nothing was verified')}.",
+                130,
+                as_json=bool(arguments.get("json")),
+            )
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             status = 128 + signal.SIGPIPE
@@ -98,6 +103,8 @@ def invoke(arguments: list[str]) -> int:
         signal.signal(stopping, signal.default_int_handler)
     if signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:  # A closed terminal gets its teardown too. nohup is kept.
         signal.signal(signal.SIGHUP, signal.default_int_handler)
+    if arguments[:1] == ["uninstall"]:
+        return _refuse("To take it out of a host: skeptic install HOST --uninstall", 2, as_json=False)
     try:
         typer.main.get_command(build(arguments))(arguments, prog_name="skeptic")
     except SystemExit as ended:

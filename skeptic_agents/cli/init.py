@@ -15,7 +15,7 @@ from skeptic_agents.cli import options
 from skeptic_agents.cli.display import showing_progress
 from skeptic_agents.cli.lint import described
 from skeptic_agents.errors import Outage, UsageError
-from skeptic_agents.records import Criteria, Criterion
+from skeptic_agents.records import Criteria, Criterion, Expectation
 from skeptic_agents.wording import visible
 
 QUESTION = 'What does "actually done" look like for this task?'
@@ -111,6 +111,23 @@ def _ask(question: str, default: str = "") -> str:
     return sys.stdin.readline().strip() or default
 
 
+def _agrees(question: str) -> bool:
+    while (answer := _ask(question, "yes").lower()) not in ("y", "yes", "n", "no"):
+        question = "Please answer yes or no."
+    return answer.startswith("y")
+
+
+def _facts(looks: str) -> tuple[Expectation, ...]:
+    """The answer as `Expect:` lines, if it reads as such and asks for more than success."""
+    from skeptic_agents.criteria.values import Unreadable, expectations
+
+    try:
+        facts = tuple(expectations(looks))
+    except Unreadable:
+        return ()
+    return () if all((each.kind, each.value) == ("exit", "0") for each in facts) else facts
+
+
 def _fault(command: str) -> str:
     """Found out at once, since a refusal at the end would lose every answer."""
     from skeptic_agents.criteria.commands import is_shell
@@ -134,9 +151,11 @@ def _interview(task: str | None, suite: str | None) -> Criteria:
         command = _ask("Which command shows it? (Enter for none)")
         while fault := _fault(command):
             command = _ask(f"{fault} Which command shows it? (Enter for none)")
-        looks = _ask("What does PASS look like?", "exit code 0" if command else "")
-        items.append(_given(done, command, looks, _ask("What might pass for it, and should FAIL? (Enter to skip)")))
-    if suite and _ask(f"\nMust `{suite}` pass too?", "yes").lower().startswith("y"):
+        hint = " (A fact needs no model to judge it: output is `42`, output contains `x`, exit 2)" if command else ""
+        looks = _ask(f"What does PASS look like?{hint}", "exit code 0" if command else "")
+        fails = _ask("What might pass for it, and should FAIL? (Enter to skip)")
+        items.append(replace(_given(done, command, looks, fails), expect=_facts(looks) if command else ()))
+    if suite and _agrees(f"\nMust `{suite}` pass too?"):
         items.append(replace(_SUITE, command=suite))
     if not items:
         raise UsageError("No criteria were given, so nothing was written. Run `skeptic init` again, and name one.")
@@ -215,6 +234,7 @@ def _write(root: Path, criteria: Criteria, agents: dict[str, str], track: bool) 
     from skeptic_agents.criteria import privacy, read_criteria, starting
     from skeptic_agents.criteria.lint import lint
     from skeptic_agents.criteria.writing import letters, write_criteria
+    from skeptic_agents.sessions.setup import one_cli
     from skeptic_agents.settings import load_settings
 
     taken = {each.id for each in criteria.items}
@@ -233,10 +253,13 @@ def _write(root: Path, criteria: Criteria, agents: dict[str, str], track: bool) 
         stream.write(text)
     for role, kept in starting.remember(root, agents).items():
         print(f"{paths.SETTINGS} already names {kept} as the {role}, and was left so. Edit it to change that.")
-    skeptic = load_settings(root, {}).skeptic
-    advice = [each for each in lint(written, root, skeptic) if not (track and "publish" in each.message)]
+    settings = load_settings(root, {})
+    advice = [each for each in lint(written, root, settings.skeptic) if not (track and "publish" in each.message)]
     print(f"Wrote {paths.CRITERIA}, {'for git to track' if track else 'kept out of git by .git/info/exclude'}.\n")
     print(described(written, [*written.problems, *advice]), end="\n\n")
-    if skeptic is None:
+    if refusal := one_cli(settings, root):
+        print(refusal)
+    if settings.skeptic is None:
         print(f"{_agents_found()} Name one with --skeptic, or in {paths.SETTINGS}.")
-    print('Next: `skeptic run "TASK" --coder AGENT --skeptic AGENT`, or `skeptic verify` when the work is done.')
+    unnamed = "".join(f" --{role} AGENT" for role in ("coder", "skeptic") if getattr(settings, role) is None)
+    print(f'Next: `skeptic run "TASK"{unnamed}`, or `skeptic verify` when the work is done.')

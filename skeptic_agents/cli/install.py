@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from skeptic_agents import paths
 from skeptic_agents.errors import UsageError
 from skeptic_agents.wording import visible
 
@@ -18,7 +19,7 @@ def install(
     It adds `/skeptic`, the hooks, and for Claude Code a subagent and deny rules. Your other settings stay as they are.
     """
     from skeptic_agents.hosts import checkup, configs, installing
-    from skeptic_agents.workspace import find_root
+    from skeptic_agents.workspace import find_root, project_of
 
     if not (chosen := configs.HOSTS.get(host)):
         raise UsageError(
@@ -40,7 +41,8 @@ def install(
         print(visible(f"Kept your own {_short(file)}. Remove it and install again to get skeptic's."))
     if chosen is configs.CODEX:
         print(f"\nCodex silently skips a hook until you trust it. {checkup.TRUST} `skeptic doctor` checks this.")
-    print(f"\nNext: `skeptic init` writes the criteria, and `skeptic wrap -- {host}` starts work with them hidden.")
+    first = "" if (project_of(Path.cwd()) / paths.CRITERIA).exists() else "`skeptic init` writes the criteria, and "
+    print(f"\nNext: {first}`skeptic wrap -- {host}` starts work with the criteria hidden.")
     return 0
 
 

@@ -168,7 +168,7 @@ def _needing_a_model(criteria: list[Criterion]) -> list[Problem]:
     for each in judged:
         if each.command and each.needs_judgement:
             asks = "asks for more than its command's success, so it needs a model, and none is set."
-            problems.append(_problem(each, (asks, f"Add an `Expect:` line, or {name}")))
+            problems.append(_problem(each, (asks, f"Add a line such as Expect: output contains `x`, or {name}")))
         if each.scrutiny > 1:
             problems.append(
                 _problem(each, ("asks for a panel, which needs a model, and none is set.", name.capitalize()))

@@ -191,5 +191,4 @@ def _held_up(root: Path, error: Outage, *, quietly: bool) -> Reply:
 
 def _is_our_own_coder(root: Path) -> bool:
     """Whether the lock is held by `skeptic run`, whose coder has the user's hooks too."""
-    latest = max(Store(root).folders(), key=lambda folder: (folder / "journal.jsonl").stat().st_mtime, default=None)
-    return latest is not None and load_run(latest).start.mode == "run"
+    return bool(Store(root).folders()) and load_run(Store(root).find()).start.mode == "run"

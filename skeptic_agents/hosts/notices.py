@@ -1,8 +1,9 @@
 """What a host shows the person. It logs that where the coder can read it, so reasons and errors stay in the report."""
 
 from skeptic_agents.hosts.exchange import NOT_VERIFIED
-from skeptic_agents.records import Run, Stop
+from skeptic_agents.records import Owner, Run, Stop
 from skeptic_agents.verification.context import Context
+from skeptic_agents.wording import counted, first_few
 
 ELSEWHERE = "The started task is not this conversation's. `skeptic start --amend` frees it for the next to finish."
 UNFINISHED = "The task stays armed, and the next claim of completion is verified."
@@ -13,6 +14,11 @@ EDITED = "The criteria were edited after `skeptic start`: the frozen ones apply 
 
 def tell(run: Run, context: Context) -> str:
     lines = [_verdict(run)]
+    # The coder is told these names at every feedback level.
+    if gaps := [f"{each.id} ({each.name})" for each in run.findings if each.owner is Owner.CODER and not each.held]:
+        lines.append(f"Not met: {first_few(gaps, 5)}.")
+    if blocks := [f"{each.kind} at {each.path}:{each.line}" for each in run.integrity if each.stands]:
+        lines.append(f"Blocked: {first_few(blocks, 5)}.")
     if run.start.mode == "hook" and context.criteria_edited(run.start):
         lines.append(EDITED)
     if run.last and run.last.waivers:
@@ -23,7 +29,8 @@ def tell(run: Run, context: Context) -> str:
 
 def spent(run: Run) -> str:
     cap = run.start.settings["max_iterations"]
-    return f"The cap of {cap} iterations is reached. `skeptic start --amend --max-iterations {cap + 3}` goes on."
+    more = f"`skeptic start --amend --max-iterations {cap + 3}` goes on."
+    return f"The cap of {counted(cap, 'iteration')} is reached. {more}"
 
 
 def _verdict(run: Run) -> str:

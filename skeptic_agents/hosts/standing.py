@@ -19,6 +19,8 @@ class Standing:
     base: str | None = None
     conversation: str | None = None
     iterations: int = 0
+    used: int = 0
+    """The iterations that count against the cap."""
     max_iterations: int | None = None
     spent: bool = False
     overall: str | None = None
@@ -34,10 +36,9 @@ class Standing:
 
 def standing(root: Path) -> Standing:
     armed = load_armed(root)
-    folders = [Path(armed.run)] if armed else Store(root).folders()
-    if not folders:
+    if not armed and not Store(root).folders():
         return Standing()
-    run = load_run(folders[-1])
+    run = load_run(Path(armed.run) if armed else Store(root).find())
     since = drift(root, run)
     stale = run.last is not None and (since.tree or since.criteria)
     found = Standing(
@@ -57,7 +58,9 @@ def standing(root: Path) -> Standing:
     if not armed:
         return found
     cap, spent = run.start.settings["max_iterations"], task.is_spent(armed, run)
-    return replace(found, armed=True, conversation=armed.conversation or None, max_iterations=cap, spent=spent)
+    return replace(
+        found, armed=True, conversation=armed.conversation or None, used=armed.used, max_iterations=cap, spent=spent
+    )
 
 
 def describe(now: Standing) -> str:
@@ -68,10 +71,11 @@ def describe(now: Standing) -> str:
             f"Armed: {now.task}",
             f"Base: {(now.base or '')[:12]}",
             f"Conversation: {now.conversation or 'the first that says it is done'}",
-            f"Iterations: {now.iterations} of {now.max_iterations}",
+            f"Iterations used: {now.used} of {now.max_iterations}",
         ]
     else:
-        lines = ["No task is started.", f"Last run: {now.task}"]
+        unended = "" if now.stop else " (still going, or killed)"
+        lines = ["The hook is not armed: no task is started.", f"Last run: {now.task}{unended}"]
     if now.overall:
         causes = [name for name, is_so in (("tree", now.tree_changed), ("criteria", now.criteria_edited)) if is_so]
         stale = f", and stale: the {' and the '.join(causes)} changed since" if now.stale else ""

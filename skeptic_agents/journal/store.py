@@ -30,12 +30,12 @@ class Store:
         return sorted(journal.parent for journal in self._shelf.glob("*/journal.jsonl") if _begun(journal))
 
     def find(self, run: str | None = None) -> Path:
-        """The run with this id, or with the only id that starts or ends so; by default, the last."""
+        """The run with this id, or with the only id that starts or ends so; by default, the last to be written to."""
         folders = self.folders()
         if not folders:
             raise UsageError("Nothing is stored for this project yet. Start with `skeptic verify` or `skeptic run`.")
         if run is None:
-            return folders[-1]
+            return max(reversed(folders), key=lambda folder: (folder / "journal.jsonl").stat().st_mtime_ns)
         matches = [folder for folder in folders if folder.name.startswith(run) or folder.name.endswith(run)]
         if len(matches) != 1:
             count = "Several stored runs match" if matches else "No stored run matches"

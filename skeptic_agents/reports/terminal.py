@@ -1,6 +1,9 @@
-"""The few lines that end a run in a terminal."""
+"""The few lines that a terminal shows between a run's turns, and at its end."""
 
-from skeptic_agents.records import Run, Verdict
+import textwrap
+from collections.abc import Iterator
+
+from skeptic_agents.records import Owner, Run, Verdict
 from skeptic_agents.reports import facts
 from skeptic_agents.wording import one_line
 
@@ -15,6 +18,8 @@ def summary(run: Run) -> str:
         if finding.verdict is not Verdict.PASS:
             whose = f" (the {finding.owner}'s gap)" if finding.owner else ""
             verdicts.append(f"{'':<{width}}  {one_line(finding.reason, 800)}{whose}")
+        if finding.owner is Owner.CODER and not finding.held and finding.evidence_found:
+            verdicts.append(f"{'':<{width}}  {one_line(finding.evidence_found.splitlines()[-1], 240)}")
     blocks = [
         one_line(f"BLOCK  {facts.place(each)}: {each.message} ({each.kind}, id {each.id})")
         for each in run.integrity
@@ -31,3 +36,26 @@ def summary(run: Run) -> str:
         advice,
     ]
     return "\n\n".join("\n".join(filter(None, part)) for part in (verdicts, blocks, notes, ending) if part)
+
+
+def between_turns(run: Run) -> Iterator[str]:
+    """No more than the coder is told, since progress may be logged to a file that it can read."""
+    if run.last is None:
+        return
+    detailed = run.start.settings["feedback"] != "names"
+    lines = [
+        f"{gap.verdict} {gap.id} {gap.name}. {_ends(gap.observed) if detailed else ''}"
+        for gap in run.last.gaps
+        if not gap.held
+    ]
+    lines += [
+        f"BLOCK {facts.place(each)} ({each.kind}). {each.message if detailed else ''}" for each in run.last.blocks
+    ]
+    for line in lines:
+        yield from textwrap.wrap(line, 100, subsequent_indent="     ", max_lines=3, placeholder=" …")
+
+
+def _ends(observed: str) -> str:
+    """What happened comes first, and a program says last what went wrong."""
+    rows = [row.strip("= ") for row in observed.splitlines() if row.strip("= ")]
+    return " ".join(rows) if len(rows) <= 3 else f"{rows[0]} … {rows[-1]}"

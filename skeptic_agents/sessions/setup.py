@@ -3,9 +3,12 @@
 import os
 import shutil
 from dataclasses import dataclass
+from pathlib import Path
 
 from skeptic_agents.errors import UsageError
+from skeptic_agents.files import text_of
 from skeptic_agents.models.spec import KEYS, login_variable
+from skeptic_agents.settings import Settings
 
 _INSTALL = {
     "claude": "Install it with `npm install -g @anthropic-ai/claude-code`, and log in.",
@@ -26,6 +29,23 @@ def find_cli(name: str) -> str:
     if path := shutil.which(name):
         return os.path.abspath(path)
     raise UsageError(f"`{name}` is not on PATH. {_INSTALL[name]}")
+
+
+def one_cli(settings: Settings, root: Path) -> str | None:
+    """The refusal, when both sides are one CLI on its default model. Its name shows only once it is paid for."""
+    name = (settings.coder or "").strip()
+    if name not in ("claude", "codex") or name != (settings.skeptic or "").strip():
+        return None
+    # The project's settings can choose the coder's model, and the skeptic does not load them.
+    own = any(
+        "model" in text_of(root / f".{name}" / file) for file in ("settings.json", "settings.local.json", "config.toml")
+    )
+    if own or settings.allow_same_model or settings.coder_model:
+        return None
+    return (
+        f"The coder and the skeptic are both `{name}`, so the same model would judge its own work. "
+        f"Name another skeptic, or another model as {name}:MODEL, or pass --allow-same-model."
+    )
 
 
 def readiness() -> list[Readiness]:

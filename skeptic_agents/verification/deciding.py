@@ -5,6 +5,7 @@ from enum import Enum, auto
 from skeptic_agents.models.names import same_model
 from skeptic_agents.patterns import pattern
 from skeptic_agents.records import End, Owner, Review, Run, Stop
+from skeptic_agents.wording import counted
 
 _BLOCKED = pattern(r"[*_`#\s]*BLOCKED[*_`]*:[*_`\s]*(\S.*)")
 _PASSED = "Every criterion passed. Review the change and commit it; `skeptic report` shows the evidence."
@@ -32,7 +33,9 @@ def next_step(run: Run) -> Step | End:
     cap = run.start.settings["max_iterations"]
     if turns >= cap:
         more = f"`skeptic resume --max-iterations {cap + 3}` goes on." if run.start.mode == "run" else ""
-        return End(Stop.MAX_ITERATIONS, f"Gaps remain after {cap} iterations. {more}".strip() + _on_blocks(review))
+        return End(
+            Stop.MAX_ITERATIONS, f"Gaps remain after {counted(cap, 'iteration')}. {more}".strip() + _on_blocks(review)
+        )
     return Step.WORK
 
 
@@ -79,7 +82,9 @@ def _settled(run: Run, review: Review) -> End | None:
 
 
 def _stuck(run: Run, review: Review) -> End | None:
-    again = "`skeptic resume` gives it another turn." if run.start.mode == "run" else ""
+    turns = len(run.turns)
+    more = f" --max-iterations {turns + 3}" if turns >= run.start.settings["max_iterations"] else ""
+    again = f"`skeptic resume{more}` gives it another turn." if run.start.mode == "run" else ""
     if reason := blocked_reason(run.turns[-1].message if run.turns else ""):
         advice = f"The coder handed over. BLOCKED: {reason[:1000]}\nClear the way for it. {again}"
         return End(Stop.BLOCKED, advice.strip() + _on_blocks(review))

@@ -56,8 +56,12 @@ def plan(
         from skeptic_agents.claims.scrutiny import check_panel
 
         check_panel(settings)
-    base = base or (base_of(workspace, settings) if settings.base or mode == "verify" else workspace.note_base())
     notes = [str(each) for each in criteria.problems if each.severity == "warning"]
+    if not base:
+        base, kept = (
+            (base_of(workspace, settings), []) if settings.base or mode == "verify" else _new_base(context, criteria)
+        )
+        notes += kept
     if any(Path(each).name == _DICTATED for each in criteria.sources):
         notes.append("The coder has seen the criteria: they were dictated in its chat.")
     return Start(
@@ -74,6 +78,18 @@ def plan(
         tuple(notes),
         "" if mode == "verify" else context.held_out_hash(),
     )
+
+
+def _new_base(context: Context, criteria: Criteria) -> tuple[str, list[str]]:
+    from skeptic_agents.verification.unsettled import unsettled
+
+    if not (left := unsettled(context, criteria)):
+        return context.workspace.note_base(), []
+    base, block = left
+    return base, [
+        f"The last task left a blocking finding in {block.path}, so this one keeps that task's base. "
+        f"If the change is intended: skeptic accept {block.id} --reason TEXT"
+    ]
 
 
 def _ids(criteria: Criteria, wanted: list[str], flag: str) -> tuple[str, ...]:

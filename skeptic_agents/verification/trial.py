@@ -10,6 +10,7 @@ from skeptic_agents.records import Criteria, Owner, Problem, Verdict
 from skeptic_agents.settings import Settings
 from skeptic_agents.spend import Meter
 from skeptic_agents.verification.context import base_of
+from skeptic_agents.wording import first_few
 from skeptic_agents.workspace import Workspace, choose_sandbox
 
 
@@ -32,6 +33,12 @@ def try_on_base(
                 criteria, workspace, layer, snapshot, Ledger(), Meter(), progress, Path(folder), sandbox.overlay
             )
             with gathering.checks([each for each in criteria.active if each.command]) as checks:
+                if failing := [
+                    check.criterion.id
+                    for check in checks
+                    if check.owner is Owner.CODER and not _problem(check, sure=True)
+                ]:
+                    progress.tell(f"Not met on the base, so they can show the work done: {first_few(failing, 20)}")
                 return tuple(filter(None, (_problem(check, sure=layer.exact or not files) for check in checks)))
 
 

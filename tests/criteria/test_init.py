@@ -44,7 +44,7 @@ def test_a_person_at_a_terminal_is_asked_and_offered_the_tests_and_agents(repo):
     os.write(
         keyboard,
         b"Add export\nAll orders are in it\nLook at it\n./count <id>\n./count '\n"
-        b"./count\n43\na mock\n\n\n\nnonsense\nopenai:gpt-5\n",
+        b"./count\noutput is 43\na mock\n\nsure\n\n\nnonsense\nopenai:gpt-5\n",
     )
     env = {**os.environ, "OPENAI_API_KEY": "dummy"}
     done = subprocess.run(
@@ -55,7 +55,8 @@ def test_a_person_at_a_terminal_is_asked_and_offered_the_tests_and_agents(repo):
     assert "actually done" in done.stderr and "found here: openai" in done.stderr
     criteria = load_criteria(root=repo.root)
     assert commands(criteria) == {"A": "./count", "B": "go test ./..."}
-    assert (criteria.items[0].pass_text, criteria.items[0].fail_text) == ("43", "a mock")
+    assert (criteria.items[0].pass_text, criteria.items[0].fail_text) == ("output is 43", "a mock")
+    assert [(fact.kind, fact.value) for fact in criteria.items[0].expect] == [("is", "43")]
     assert tomllib.loads((repo.root / "specs/skeptic.toml").read_text()) == {"skeptic": "openai:gpt-5"}
 
 
