@@ -10,6 +10,9 @@ def main() -> None:
         from skeptic_agents.hosts.hook import answer
 
         sys.exit(answer(sys.argv[2:]))
+    from skeptic_agents.cli import interrupts
+
+    interrupts.postpone()
     # Much of a short run is imports, which make many objects and no garbage.
     gc.set_threshold(100_000)
     # A thread that drives git needs the interpreter often and briefly, and would wait 5 ms for it each time.

@@ -11,6 +11,7 @@ from typing import Annotated
 
 import typer
 
+from skeptic_agents.cli import interrupts
 from skeptic_agents.errors import Outage, SkepticError
 from skeptic_agents.masking import mask
 
@@ -57,9 +58,12 @@ def _exiting(function: Callable[..., int]) -> Callable[..., None]:
     @functools.wraps(function)
     def command(**arguments: object) -> None:
         try:
+            interrupts.allow()
             status = function(**arguments)
             sys.stdout.flush()
+            interrupts.too_late()
         except KeyboardInterrupt:
+            interrupts.too_late()
             status = _refuse(
                 f"Interrupted, so {_UNDONE.get(function.__name__, 'nothing was verified')}.",
                 130,
@@ -99,10 +103,6 @@ def invoke(arguments: list[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
-    for stopping in (signal.SIGINT, signal.SIGTERM):  # A shell starts background jobs with SIGINT ignored.
-        signal.signal(stopping, signal.default_int_handler)
-    if signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:  # A closed terminal gets its teardown too. nohup is kept.
-        signal.signal(signal.SIGHUP, signal.default_int_handler)
     if arguments[:1] == ["uninstall"]:
         return _refuse("To take it out of a host: skeptic install HOST --uninstall", 2, as_json=False)
     try:

@@ -3,11 +3,13 @@
 import sys
 
 from skeptic_agents import reports
+from skeptic_agents.cli import interrupts
 from skeptic_agents.cli.display import coloured
 from skeptic_agents.records import Run
 
 
 def show(run: Run) -> int:
+    interrupts.too_late()
     as_json = run.start.settings.get("json")
     print(reports.render(run, "json").rstrip() if as_json else coloured(reports.summary(run)))
     if as_json and run.end and not run.passed:

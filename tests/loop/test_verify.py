@@ -1,5 +1,8 @@
+import json
 import os
+import signal
 import subprocess
+import sys
 import threading
 
 import pytest
@@ -8,7 +11,7 @@ import skeptic_agents
 from skeptic_agents.errors import Outage, UsageError
 from skeptic_agents.records import Verdict
 from tests.support.loop import Judge, cited, verdicts, verify
-from tests.support.project import Repo, skeptic
+from tests.support.project import SKEPTIC, Repo, skeptic
 from tests.support.tools import need
 
 PROSE = "What PASS looks like: a header and 42 well-formed rows"
@@ -235,3 +238,27 @@ def test_verify_without_a_model_imports_nothing_heavy(repo):
     loaded = subprocess.run(["python", "-c", code], cwd=repo.root, capture_output=True, text=True).stdout.split()
     assert "skeptic_agents.orchestrator" in loaded
     assert not {"jinja2", "rich", "anthropic", "openai", "tree_sitter"} & set(loaded)
+
+
+def test_ctrl_c_during_start_up_gives_the_status_and_the_json_of_any_other(repo):
+    repo.criteria("true")
+    code = """
+import os, signal, sys
+from skeptic_agents.cli import main
+sys.addaudithook(lambda event, given: event == "import" and given[0] == "typer" and os.kill(os.getpid(), signal.SIGINT))
+main()
+"""
+    done = subprocess.run([sys.executable, "-c", code, "verify", "--json"], cwd=repo.root, capture_output=True)
+    assert (done.returncode, json.loads(done.stdout)["stop"], b"Traceback" in done.stderr) == (
+        130,
+        "interrupted",
+        False,
+    )
+
+
+def test_ctrl_c_as_the_result_is_printed_changes_nothing(repo):
+    repo.criteria("true")
+    with subprocess.Popen([SKEPTIC, "verify", "--json"], cwd=repo.root, stdout=subprocess.PIPE) as child:
+        first = child.stdout.read(1)
+        child.send_signal(signal.SIGINT)
+        assert (json.loads(first + child.stdout.read())["overall"], child.wait()) == ("PASS", 0)
