@@ -16,10 +16,16 @@ from skeptic_agents.wording import clip, without_escapes
 from skeptic_agents.workspace import Workspace
 
 _HELD_OUT = pattern(r"specs/+(?:\./)?hidden|\bcd\s+\S*specs\b")
-_COMPARES = pattern(r"(?:^|[|;&(]\s*)(?:diff|cmp|comm)\s", re.MULTILINE)
+_COMPARES = pattern(
+    r"(?:^|[|;&(!{]|\b(?:if|then|else|do|while|until|time))\s*(?:\S*/)?(?:s?diff|colordiff|cmp|comm)\s|--no-index",
+    re.MULTILINE,
+)
 _COPIES = pattern(r"\b(?:cp|ln|rsync|install|tar|cat)\s[^\n;&|]*specs/+hidden")
 _ASSERTS = pattern(r"assert|expect|\bwant|\bshould\b", re.IGNORECASE)
-_LITERAL = pattern(r"""(?<![\w$.&>-])\d+(?:\.\d+)?(?![\w>])|(?=(['"])([^'"\n(]{1,80})\1)""")
+_LITERAL = pattern(
+    r"""(?:(?<![\w$.&>-])|(?<=[=(\[,]-)|(?<=[=,<>] -))\d+(?:\.\d+)?(?![\w>])|(?=(['"])([^'"\n(]{1,80})\1)"""
+)
+_TABLE = pattern(r"""[\[({,:]\s*(?:-?\d|['"])|\w = (?:-?\d|['"])""")
 _TRACE = pattern(r"^\++ .*\n?", re.MULTILINE)
 _OUTPUT = 3000
 
@@ -107,5 +113,7 @@ class Observer:
 
 def _asserted(command: str) -> list[str]:
     """The numbers and quoted words of a command that makes assertions, and so prints what it wanted."""
-    lines = "\n".join(filter(_ASSERTS.search, command.split("\n")))
+    if not _ASSERTS.search(command):
+        return []
+    lines = "\n".join(line for line in command.split("\n") if _ASSERTS.search(line) or _TABLE.search(line))
     return [found[2] or found[0] for found in _LITERAL.finditer(lines)]

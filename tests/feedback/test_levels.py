@@ -146,3 +146,19 @@ def test_for_coder_prints_the_feedback_alone(repo):
     done = repo.skeptic("verify", "--for-coder")
     assert "Check A: FAIL" in done.out
     assert not any(word in done.out + done.err for word in ("CANARY", "order_id", "report.md"))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        'if ! diff <(echo total 1) <(echo "total 731"); then exit 1; fi',
+        "echo 1 > got; echo 731 > wanted; git diff --no-index got wanted",
+        "echo 1 > got; echo 731 > wanted; sdiff got wanted",
+        "python - <<'EOF'\ngot = 1\nassert got == -731, f'{got} == {-700 - 31}'\nEOF",
+        "python - <<'EOF'\nfor x, y in [(2, 731)]:\n    assert x == y, (x, y)\nEOF",
+    ],
+)
+def test_a_check_that_prints_what_it_wanted_does_not_give_it_away(repo, command):
+    run = verify(repo, command)
+    assert "731" in "".join(each.stdout + each.stderr for each in run.last.evidence)
+    assert "731" not in told(run)
