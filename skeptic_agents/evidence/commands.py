@@ -10,29 +10,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from skeptic_agents import process
-from skeptic_agents.criteria.lexing import lex
-from skeptic_agents.evidence import counts
+from skeptic_agents.evidence import counts, totals
 from skeptic_agents.evidence.failures import Allowance, Failure, dead_jobs, failures
 from skeptic_agents.evidence.output import Stream
 from skeptic_agents.evidence.script import POLL, Script
-from skeptic_agents.patterns import pattern
-from skeptic_agents.records import Counts, Criterion, Evidence, Expectation, Snapshot
+from skeptic_agents.records import Criterion, Evidence, Expectation, Snapshot
 from skeptic_agents.workspace.sandbox import View, run_in
 
 if TYPE_CHECKING:
     from skeptic_agents.evidence.recordings import Recording
 
 _OF_OUTPUT = ("empty", "is", "contains", "lacks", "matches")
-_RUNNER = pattern(
-    r"(?:^|&&|;)\s*(?:\w+=\S*\s+|(?:env|time|timeout \S+|uv run|poetry run|npx)\s+)*(?:\S*/)?"
-    r"(?:pytest|python[\d.]*(?: -[A-Za-ln-z]+)* -m (?:pytest|unittest)|cargo test|go test|node --test|playwright test)"
-    r"(?:\s|$)",
-    re.MULTILINE,
-)
-_NO_TOTALS = pattern(
-    r"[|>`]|[$<]\(|\b(?:if|case) |"
-    r"\s(?:-h|-V|-c|-?-list|--help|--version|--co\b|--collect|--no-run|--fixtures|--markers)|report"
-)
 _STARTING = 1.0
 """Seconds in which a server that cannot start shows it."""
 
@@ -137,7 +125,7 @@ def _go_verbose(view: View, criterion: Criterion) -> dict[str, str]:
 def _weigh(view: View, criterion: Criterion, script: Script, evidence: Evidence, out: Stream, err: Stream) -> Outcome:
     out.close()
     err.close()
-    calls = out.tally.calls() + err.tally.calls()
+    calls = totals.calls_of(view, evidence.command, out, err)
     evidence = replace(evidence, tests=counts.total(calls), criterion=criterion.id or None)
     if evidence.timed_out:
         return Outcome(evidence, (Failure(f"The command timed out after {criterion.timeout:g} s"),))
@@ -157,18 +145,11 @@ def _weigh(view: View, criterion: Criterion, script: Script, evidence: Evidence,
     on_purpose = allow.status or any(each.handled or each.text.startswith("!") for each in script.statements)
     if not found and evidence.tests and evidence.tests.failed and not on_purpose and not _wants_failures(stated):
         found.append(Failure(f"The command succeeded, but {evidence.tests.runner} reports failed tests"))
-    return Outcome(evidence, tuple(found), None if evidence.status else _hollow(evidence.command, calls))
+    return Outcome(evidence, tuple(found), None if evidence.status else totals.hollow(evidence, calls))
 
 
 def _wants_failures(stated: Sequence[Expectation]) -> bool:
     return any(each.kind != "lacks" and re.search("fail|error", each.value, re.IGNORECASE) for each in stated)
-
-
-def _hollow(command: str, calls: list[Counts]) -> str | None:
-    code = lex(command).code.replace("2>&1", "")
-    if not calls and _RUNNER.search(code) and not _NO_TOTALS.search(code):
-        return "the test runner ended without printing its totals"
-    return counts.hollow(calls)
 
 
 def _unmet(

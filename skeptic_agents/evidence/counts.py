@@ -9,13 +9,13 @@ from skeptic_agents.records import Counts
 _LINES = {
     "pytest": r"(?:=+ )?(?P<tally>no tests ran|\d+ (?:passed|failed|skipped|deselected|xfailed|xpassed|errors?"
     r"|warnings?)(?:, \d+ [a-z ]+)*) in \d[\d.]* ?s.*",
-    "progress": r"(?:\S+\.py )?(?P<marks>[.sFExX]+) +\[ *\d+%\]",
+    "progress": r"(?:\S+\.py )?(?P<marks>[.sFExX]+) +\[ *\d+(?:%|/\d+)\]",
     "unittest": r"Ran (?P<ran>\d+) tests? in [\d.]+s",
     "outcome": r"(?:OK|FAILED) \((?P<tally>[a-z ]+=\d+(?:, [a-z ]+=\d+)*)\)",
     "jest": r"Tests: +(?P<tally>(?:\d+ \w+, )*\d+ total)|No tests found, exiting with code 0",
     "vitest": r" *Tests +(?P<tally>\d+ [a-z ]+(?: \| \d+ [a-z ]+)*? \(\d+\)|no tests)|No test files found, exiting.*",
     "node:test": r"[#ℹ] (?P<word>tests|pass|fail|cancelled|skipped|todo) (?P<number>\d+)",
-    "node file": r"(?:ok \d+ -|✔) \S+\.[cm]?[jt]s(?: \([\d.]+ms\))?",
+    "node file": r"(?:ok \d+ -|✔) (?P<file>\S+\.[cm]?[jt]s)(?: \([\d.]+ms\))?",
     "playwright": r"Running \d+ tests? using \d+ workers?.*",
     "mocha": r" {2}(?P<tally>\d+ (?:passing|pending|failing))(?: \(\d+\w+\))?",
     "tally": r" {2}(?P<tally>\d+ (?:passed|failed|skipped|flaky|did not run))(?: \([\d.]+\w+\))?",
@@ -26,7 +26,7 @@ _LINES = {
 }
 _PATTERNS = {name: pattern(each) for name, each in _LINES.items()}
 # Most output holds none of these, and is passed over without being split into lines.
-_CUES = ("pass", "fail", "skip", "test", "Test", "%]", " in ", "--- ", "\t", "OK (", "FAILED (", "ok ", "✔", "ℹ", "# ")
+_CUES = ("pass", "fail", "skip", "test", "Test", "]", " in ", "--- ", "\t", "OK (", "FAILED (", "ok ", "✔", "ℹ", "# ")
 _MEANING = {
     "passed": ("passed", "pass", "passing", "xpassed", "flaky"),
     "failed": ("failed", "fail", "failing", "failures", "error", "errors", "cancelled"),
@@ -40,6 +40,8 @@ class Tally:
     """Is fed whole lines, and keeps one total for each call of a runner."""
 
     def __init__(self) -> None:
+        self.bare_files: list[str] = []
+        """Those in which Node found no `test()`."""
         self._calls: list[tuple[str, Counter[str]]] = []
         self._marks: Counter[str] = Counter()
         self._packages: Counter[str] | None = None
@@ -79,6 +81,7 @@ class Tally:
                 self._call("unittest").update(numbers, passed=-numbers.total())
             case "node file":  # Node counts a file with no tests in it as one test that passed.
                 self._empty_files += 1
+                self.bare_files += [found["file"]] if len(self.bare_files) < 200 else []
             case "node:test" if word == "tests":
                 self._calls.append((name, Counter(passed=-self._empty_files)))
                 self._empty_files = 0

@@ -4,6 +4,7 @@ import re
 import signal
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 from skeptic_agents.evidence import syntax
 from skeptic_agents.evidence.script import KILLS, Pipe, Script, Statement, Trace
@@ -135,8 +136,16 @@ def _excused(pipe: Pipe, place: int, status: int, allow: Allowance) -> bool:
 def dead_jobs(script: Script, trace: Trace) -> Iterator[Failure]:
     for number, status in trace.jobs.items():
         text = script.statements[number].text
-        waited_for = any(re.search(r"\bwait\s+[\"$%]", each.text) for each in script.statements[number + 1 :])
+        waited_for = _is_waited_for(script.statements[number + 1 :])
         stopped = status in _STOPPED and KILLS.search(script.command)
         expired = status == _TIMED_OUT and re.search(r"\btimeout\s", text)
         if status and not (waited_for or stopped or expired):
             yield Failure(f"A background process died with status {status}", text, status)
+
+
+def _is_waited_for(later: list[Statement]) -> bool:
+    """Whether one of the statements after a job takes its status, with `wait`."""
+    own = list(takewhile(lambda each: not each.background, later))  # While `$!` is still this job.
+    takes_pid = any("$!" in each.text for each in own)
+    waits = [each for each in later if re.search(r"\bwait\s+[\"$%]", each.text)]
+    return any(each in own if "$!" in each.text else takes_pid or re.search(r"%|\bjobs\b", each.text) for each in waits)

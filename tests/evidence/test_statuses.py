@@ -55,6 +55,8 @@ SUCCEED = [
     "f() { false | cat; }\nf || true",
     "sleep 30 2>&1 | tee log &\ntrue",
     "yes | head -1 &\nsleep 0.2",
+    "false &\npid=$!\ntrue &\n! wait $pid",
+    "false &\n! wait $!",
 ]
 FAIL = [
     "false",
@@ -104,6 +106,8 @@ FAIL = [
     "cd . && false |& cat &\nsleep 0.2",
     "(true) | (false) | cat",
     "{ false; } | { cat; }",
+    "false &\nsleep 0.2 &\nwait $!",
+    "false &\nsleep 0.2 &\npid=$!\nwait $pid",
     "if true; then false; else true; fi | cat",
     "for n in 1; do false; done | while read -r n; do true; done",
 ]
