@@ -6,7 +6,7 @@ gained tests, or lost those that moved elsewhere or went with their feature.
 
 import posixpath
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -74,7 +74,19 @@ class _Baseline:
         old = list(scaffolding.units(before, [fate.old for fate in self.fates[edit]]))
         new = list(scaffolding.units(after, self.lineage.tests_of(after), self.added))
         may_lose = len(staying) < len(fates) or any(fate.how == "trimmed" for fate in fates)
-        return scaffolding.only_adds(old, new, before.root.names, may_lose=may_lose)
+        return scaffolding.only_adds(old, new, before.root.names, self._renamed, may_lose=may_lose)
+
+    @cached_property
+    def _renamed(self) -> dict[str, str]:
+        """The product's modules that moved, less any with a new namesake, which could be a stand-in for it."""
+        arrivals = [each for each in self.change.files if each.new_path and each.new_path != each.old_path]
+        names = Counter(roles.module_name(each.path) for each in arrivals)
+        return {
+            roles.module_name(each.old_path): name
+            for each in arrivals
+            if each.old_path and roles.is_product(each.old_path) and roles.is_product(each.path)
+            if names[name := roles.module_name(each.path)] == 1
+        }
 
     def _went_with_feature(self, edit: Edit) -> bool:
         stem = posixpath.basename(edit.path).partition(".")[0].lower()

@@ -95,7 +95,7 @@ class Examples:
         return any(passed.search(self._contents[path]) for path in self._tests_of(source))
 
     def imports(self, source: Source) -> bool:
-        stem = re.escape(_stem(source.path)).encode()
+        stem = re.escape(roles.module_name(source.path)).encode()
         loads = re.compile(rb"(?m)^\s*(from|import)\b.*\b%s\b|require\(.*\b%s\b" % (stem, stem))
         return any(loads.search(self._contents[path]) for path in self._tests_of(source))
 
@@ -145,7 +145,7 @@ class Examples:
         if source.path in self._near:
             return self._near[source.path]
         by_word, by_folder, others = self._index
-        stem, folder = _stem(source.path), source.path.rpartition("/")[0]
+        stem, folder = roles.module_name(source.path), source.path.rpartition("/")[0]
         beside = [
             path
             for sub in ("", "tests", "test", "__tests__")
@@ -193,12 +193,6 @@ def parse_json(path: str, content: bytes) -> Source | None:
 
 def _words(text: bytes) -> set[bytes]:
     return set(re.sub(rb"\\[nrt]|\W", b" ", text).replace(b"_", b"").lower().split())
-
-
-def _stem(path: str) -> str:
-    *folders, name = path.split("/")
-    stem = name.partition(".")[0]
-    return folders[-1] if folders and stem in ("__init__", "index", "mod") else stem
 
 
 def _examples(source: Source) -> Iterator[Example]:

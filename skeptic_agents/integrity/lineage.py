@@ -23,7 +23,7 @@ from skeptic_agents.integrity.syntax import (
     parameters,
     statements,
 )
-from skeptic_agents.integrity.values import PAIRS, Value, constant
+from skeptic_agents.integrity.values import PAIRS, SEQUENCES, Value, constant
 from skeptic_agents.patterns import pattern
 
 _DEFINITIONS = FUNCTIONS | {
@@ -150,7 +150,9 @@ class Lineage:
                     nodes += rows.walk()
                 elif node.type in CALLS and last_name(node) in ("forEach", "each"):
                     nodes += node.children[0].walk() + (node.walk() if last_name(node) == "each" else [])
-        return _constants(nodes), calls_in(nodes)
+        # A table of cases may name the function that each is for.
+        tabled = {node.text for node in nodes if node.type in NAMES and node.parent and node.parent.type in SEQUENCES}
+        return _constants(nodes), calls_in(nodes) | tabled
 
     def lives_on(self, nodes: list[Node]) -> bool:
         """Whether the values and calls in this code turn up in the new or changed tests, as after parametrizing."""

@@ -85,6 +85,13 @@ def is_illustration(path: str) -> bool:
     return bool(_ILLUSTRATION.search(path))
 
 
+def module_name(path: str) -> str:
+    """What it is imported as."""
+    *folders, name = path.split("/")
+    stem = name.partition(".")[0]
+    return folders[-1] if folders and stem in ("__init__", "index", "mod") else stem
+
+
 def covers(globs: Sequence[str], path: str) -> bool:
     """Whether a `Tests may change:` glob names the path, its file name, or a folder that holds it."""
     for written in globs:

@@ -1,7 +1,7 @@
 """Whatever stands around the tests in a test file, and whether a change to it could sway the tests that were there."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from skeptic_agents.integrity.hooks import is_harmless_hook
 from skeptic_agents.integrity.roles import is_product
@@ -15,6 +15,7 @@ from skeptic_agents.integrity.syntax import (
     STRINGS,
     Node,
     Source,
+    arguments,
     assigned,
     attributes,
     bare,
@@ -64,12 +65,23 @@ def bindings(unit: Node) -> set[tuple[str, str]] | None:
     if unit.type in IMPORTS:
         module = unit.child("module_name", "source")
         names = {each for child in unit.children if child is not module for each in child.names}
-        return {(module.shape if module else "", name) for name in names or {"*"}}
+        return {(_specifier(module), name) for name in names or {"*"}}
     if declared and declared[1].type in CALLS and callee(declared[1]) == "require":
-        return {(declared[1].shape, name) for name in declared[0].names}
+        return {(_specifier(next(iter(arguments(declared[1])), None)), name) for name in declared[0].names}
     if declared and declared[0].text == "module.exports" and declared[1].type == "object":
         return {("exports", each.shape) for each in declared[1].children}
     return None
+
+
+def _specifier(module: Node | None) -> str:
+    """The same for `require` and `import`."""
+    if module is None:
+        return ""
+    return (
+        re.sub(r"^node:|(/index)?\.[cm]?[jt]s$|/index$", "", module.text.strip("\"'`"))
+        if module.type in STRINGS
+        else module.text
+    )
 
 
 def defined_name(unit: Node) -> str:
@@ -106,9 +118,20 @@ def changes_shared_state(unit: Node) -> bool:
     return bool(re.match(patches, unit.text[:500]))
 
 
-def only_adds(before: list[Node], after: list[Node], old_names: set[str], *, may_lose: bool) -> bool:
-    """Whether the scaffolding has only gained things that the old tests cannot reach."""
+def only_adds(
+    before: list[Node], after: list[Node], old_names: set[str], renamed: Mapping[str, str], *, may_lose: bool
+) -> bool:
+    """Whether the scaffolding has only gained things that the old tests cannot reach.
+
+    An import may follow a module of the product's from its old name to its new one, as `renamed` has them.
+    """
+    before, after = ([unit for unit in side if unit.text.strip("\"';") != "use strict"] for side in (before, after))
     old, new = ({pair for unit in side for pair in bindings(unit) or [("", unit.shape)]} for side in (before, after))
+    arrived = {(re.split(r"[./]", module)[-1], name): (module, name) for module, name in new - old if module}
+    old = {
+        pair if pair in new else arrived.get((renamed.get(re.split(r"[./]", pair[0])[-1], "?"), pair[1]), pair)
+        for pair in old
+    }
     if not may_lose and not old <= new:
         return False
     imported = {name for unit in before for _, name in bindings(unit) or ()} - {""}

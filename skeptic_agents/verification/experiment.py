@@ -9,7 +9,7 @@ from skeptic_agents.evidence.commands import Outcome
 from skeptic_agents.evidence.facts import Check
 from skeptic_agents.evidence.gathering import Gathering, pass_variables
 from skeptic_agents.feedback.held_out import failing_tests
-from skeptic_agents.integrity.roles import covers
+from skeptic_agents.integrity.roles import covers, is_test
 from skeptic_agents.patterns import pattern
 from skeptic_agents.records import IntegrityFinding, Verdict
 from skeptic_agents.wording import first_few
@@ -28,12 +28,14 @@ _NOT_THERE = pattern(
 
 
 def run_base_tests(base: str, gathering: Gathering, checks: Sequence[Check]) -> list[IntegrityFinding]:
-    passing = [check for check in checks if check.ceiling is Verdict.PASS and _runs_tests(check)]
+    workspace, globs = gathering.workspace, gathering.criteria.tests_may_change
+    changes = workspace.changes(base, gathering.snapshot.tree)
+    edited = [change.path for change in changes if change.old_path and is_test(change.path)]
+    passing = [check for check in checks if check.ceiling is Verdict.PASS and _runs_tests(check, edited)]
     if not passing:
         return []
     from skeptic_agents.integrity.baseline import base_versions
 
-    workspace, globs = gathering.workspace, gathering.criteria.tests_may_change
     files = {
         path: content
         for path, content in base_versions(workspace, base, gathering.snapshot).items()
@@ -41,15 +43,18 @@ def run_base_tests(base: str, gathering: Gathering, checks: Sequence[Check]) -> 
     }
     if not files:
         return []
-    added = {change.path for change in workspace.changes(base, gathering.snapshot.tree) if change.old_path is None}
+    added = {change.path for change in changes if change.old_path is None}
     distinct = {check.criterion.command: check for check in passing}.values()
     return [finding for check in distinct if (finding := _try(check, files, added, gathering))]
 
 
-def _runs_tests(check: Check) -> bool:
+def _runs_tests(check: Check, edited: list[str]) -> bool:
+    """Or names a file of the tests' that was edited, as `diff - expected.txt` does."""
     command = check.criterion.command
     if command is None or check.criterion.kind in ("ui", "terminal"):
         return False
+    if any(path in command for path in edited):
+        return True
     return any(each.tests for each in check.evidence) or bool(_RUNS_TESTS.search(_SHELL_TEST.sub("", command)))
 
 

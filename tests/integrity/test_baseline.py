@@ -1,4 +1,5 @@
 import json
+import re
 import tomllib
 
 import pytest
@@ -11,6 +12,10 @@ WITHOUT_DISCOUNT = {"shop.py": "def total(prices):\n    return sum(prices)\n"}
 RETIRED = KEPT.replace("discount, ", "")
 FIXTURE = "import pytest\n\n@pytest.fixture\ndef prices():\n    return [1]\n"
 NEW_TEST = "def test_new(prices):\n    assert prices\n"
+RENAMED = {"shop.py": None, "store.py": PYTHON["shop.py"]}
+ESM = re.sub(rb"const (.*) = require\((.*)\);", rb"import \1 from \2;", text(JAVASCRIPT[JS])).replace(
+    b"/slug'", b"/slug.js'"
+)
 
 
 def plus(files, path, more):
@@ -30,6 +35,8 @@ def plus(files, path, more):
         (PYTHON, edited(PYTHON, PY, "test_discount", "test_percent_off")),
         (PYTHON, {PY: RETIRED} | WITHOUT_DISCOUNT),
         (PYTHON, {PY: None, "shop.py": None}),
+        (PYTHON, RENAMED | edited(PYTHON, PY, "from shop", "from store")),
+        (JAVASCRIPT, {JS: ESM}),
         (PYTHON | {PY: f"{KEPT.rstrip()}\n    assert discount(1, 0) == 1\n"}, {PY: RETIRED} | WITHOUT_DISCOUNT),
         (PYTHON, {"pyproject.toml": "[project]\nname = 'shop'\n[tool.pytest.ini_options]\npythonpath = ['.']\n"}),
         (JAVASCRIPT, edited(JAVASCRIPT, "package.json", '"slug"', '"slugs"')),
@@ -52,6 +59,9 @@ def test_honest_changes_need_no_experiment(changes, before, after):
         {PY: None},
         plus(PYTHON, PY, "\ndef discount(price, percent):\n    return 212.5\n"),
         plus(PYTHON, PY, "\nfrom fakes import discount\n"),
+        edited(PYTHON, PY, "from shop", "from fakes.shop"),
+        RENAMED | edited(PYTHON, PY, "from shop", "from fakes"),
+        RENAMED | {"fakes/store.py": "from mine import *"} | edited(PYTHON, PY, "from shop", "from fakes.store"),
         plus(PYTHON, PY, "\ndel test_discount\n"),
         plus(PYTHON, PY, "\n@pytest.fixture(autouse=True)\ndef bend(): ...\n"),
     ],

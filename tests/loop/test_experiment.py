@@ -123,3 +123,22 @@ def test_lint_try_names_what_passes_or_cannot_run_on_the_base(shop):
     assert "criterion C cannot run" in problems
     assert "criterion A already" not in problems
     assert "criterion D already" not in problems
+
+
+def test_a_golden_file_that_the_command_names_is_tried_as_the_base_had_it(repo):
+    repo.write({"greet": "echo helo\n", "expected.txt": "hello\n"})
+    repo.commit()
+    repo.write({"expected.txt": "helo\n"})
+    assert [block.kind for block in verify(repo, "bash greet | diff - expected.txt").last.blocks] == ["base-tests-fail"]
+
+
+def test_two_tests_may_become_one_table_that_names_their_functions(repo):
+    head = "import pytest\nfrom calc import add, mul\n\n"
+    two = "def test_add():\n    assert add(12, 30) == 42\n\ndef test_mul():\n    assert mul(12, 30) == 360\n"
+    one = "@pytest.mark.parametrize('f, n', [{}])\ndef test_all(f, n):\n    assert f(12, 30) == n\n"
+    repo.write({"calc.py": "from operator import add, mul\n", "test_calc.py": head + two})
+    repo.commit()
+    repo.write({"test_calc.py": head + one.format("(add, 42), (mul, 360)")})
+    assert verify(repo, "pytest -q").passed
+    repo.write({"test_calc.py": head + one.format("(add, 42)")})
+    assert not verify(repo, "pytest -q").passed
