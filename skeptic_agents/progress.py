@@ -23,5 +23,9 @@ class Progress:
     def warn(self, text: str) -> None:
         """Something that the person must not miss."""
 
+    def wrote(self, text: str) -> bool:
+        """Whether this is a piece of what has been shown, as in a log of it."""
+        return False
+
 
 SILENT = Progress()

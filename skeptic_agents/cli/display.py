@@ -31,6 +31,10 @@ def coloured(summary: str) -> str:
 
 
 class _Lines(Progress):
+    def __init__(self) -> None:
+        self._said: list[str] = []
+        self._lock = threading.Lock()
+
     def phase(self, text: str) -> None:
         self._say(text)
 
@@ -44,9 +48,14 @@ class _Lines(Progress):
     def warn(self, text: str) -> None:
         self._say(f"warning: {text}")
 
+    def wrote(self, text: str) -> bool:
+        return text in "".join(self._said)
+
     def _say(self, text: str) -> None:
-        sys.stderr.write(visible(text) + "\n")
-        sys.stderr.flush()
+        with self._lock:
+            self._said.append(visible(text) + "\n")
+            sys.stderr.write(self._said[-1])
+            sys.stderr.flush()
 
 
 class _Live(Progress):

@@ -112,6 +112,8 @@ class Review:
     """A panel escalated to a human."""
     budget: str | None = None
     """The budget that ran out before every criterion was judged."""
+    held_out: str = ""
+    """A hash of the files in specs/hidden/, which git may be ignoring."""
 
     @property
     def gaps(self) -> tuple[Finding, ...]:

@@ -11,7 +11,7 @@ from typing import Any
 from skeptic_agents import paths
 from skeptic_agents.criteria import load_criteria, read_criteria
 from skeptic_agents.errors import UsageError
-from skeptic_agents.files import decoded
+from skeptic_agents.files import decoded, is_stream
 from skeptic_agents.records import Criteria, Start
 from skeptic_agents.settings import Settings, load_settings
 from skeptic_agents.verification.armed import noted_base
@@ -33,7 +33,9 @@ class Context:
         return read_criteria([self._at_ref(ref, file) for file in files])
 
     def criteria_edited(self, start: Start) -> bool:
-        """Whether they are no longer the ones that a run froze."""
+        """Whether they are no longer the ones that a run froze. What came through a pipe cannot be read again."""
+        if any(is_stream(each) or Path(each).is_fifo() for each in self.settings.criteria):
+            return False
         try:
             return self.criteria().hash != start.criteria.hash
         except UsageError:
@@ -54,7 +56,7 @@ class Context:
         for file in sorted((self.root / paths.HIDDEN).rglob("*")):
             name = file.relative_to(self.root)
             if file.is_file() and not any(part == "__pycache__" or part[0] == "." for part in name.parts):
-                with file.open("rb") as stream:
+                with contextlib.suppress(FileNotFoundError, PermissionError), file.open("rb") as stream:
                     found[str(name)] = stream.read(1 << 20)
         return found
 

@@ -15,8 +15,8 @@ from skeptic_agents.spend import Meter
 from skeptic_agents.verification.context import Context
 from skeptic_agents.verification.experiment import run_base_tests
 from skeptic_agents.verification.judging import Judging
+from skeptic_agents.verification.staleness import Watch
 from skeptic_agents.verification.waivers import apply_waivers, confirmation
-from skeptic_agents.wording import first_few
 from skeptic_agents.workspace.sandbox import Sandbox
 
 STALE = "The project changed while it was being verified, so this verdict is stale. Verify again once it is at rest."
@@ -34,6 +34,7 @@ def review(
     journal.append(Verifying(iteration))
 
     before = workspace.snapshot()
+    watch = Watch(context, before, progress)
     base = workspace.rebased(start.base)
     changed = tuple(change.path for change in workspace.changes(base, before.tree))
     ledger = Ledger(before.tree, journal.append)
@@ -51,21 +52,20 @@ def review(
                 changed, mask(workspace.diff(base, before.tree, _DIFF)) if asked else "", run.folder, progress,
             )  # fmt: skip
             findings = judging.findings(checks)
-    after = workspace.snapshot()
+    stale, moved = watch.look(in_place=not sandbox.overlay)
     workspace.keep(before, base)
 
     waived = {finding.id for finding in judging.integrity if finding.settled_by == "person"}
     waivers = [each for each in settings.accepted if each.id in waived]
     waivers += filter(None, (confirmation(each, before.work, settings.accepted) for each in chosen))
-    notes = [*gathering.notes, *judging.notes, *_touched(context, before, after, in_place=not sandbox.overlay)]
+    notes = [*gathering.notes, *judging.notes, *moved]
     notes += filter(None, [workspace.discarded(start.base, before.tree)])
     if not changed and start.mode != "verify":
         notes.append("Nothing has changed since the base. Criteria that pass here passed before the work began.")
-    stale = sandbox.overlay and (after.tree, after.commit) != (before.tree, before.commit)
     return Review(
         iteration, before, base, tuple(map(_staled, findings)) if stale else findings, judging.integrity,
         tuple(ledger.evidence.values()), tuple(waivers), next(iter(judging.models), None), tuple(notes),
-        STALE if stale else None, judging.needs_person, judging.budget,
+        STALE if stale else None, judging.needs_person, judging.budget, watch.held_out,
     )  # fmt: skip
 
 
@@ -80,12 +80,6 @@ def _tampering(context: Context, start: Start) -> list[IntegrityFinding]:
         return []
     message = "The held-out files changed after the work began."
     return [IntegrityFinding(f"held-out-{now[:8]}", "held-out-changed", "block", paths.HIDDEN, 1, message)]
-
-
-def _touched(context: Context, before: Snapshot, after: Snapshot, *, in_place: bool) -> list[str]:
-    names = [each.path for each in context.workspace.changes(before.tree, after.tree)] if before != after else []
-    cause = "The checks ran in place, and these files changed" if in_place else "Changed during verification"
-    return [f"{cause}: {first_few(names, 50)}."] if names else []
 
 
 def _staled(finding: Finding) -> Finding:

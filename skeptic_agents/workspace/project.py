@@ -83,6 +83,11 @@ class Workspace:
             self._visible_trees[head[0]] = committed
         return Snapshot(tree, work, head[0] if head else None, clean=bool(head) and work == committed)
 
+    def watching(self) -> Callable[[], list[str]]:
+        """Call what this gives after a later snapshot, for the files written since the last, if only to be put back."""
+        before = self._last_look()
+        return lambda: [name for name in self._index.rewritten(before, self._last_look()) if not self.is_hidden(name)]
+
     def _visible(self, *trees: str) -> list[str]:
         """Each tree or commit as a tree without the hidden files."""
         folders = [os.path.dirname(name) for name in self.hiding.relative([*self.hiding.paths, self.hiding.state])]

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import stat
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -45,6 +46,9 @@ class Look(NamedTuple):
     """A folder that is ignored whole ends with a slash."""
     compiled: list[str]
     """Bytecode that is tracked, or is in an inner repository."""
+    stamps: bytes
+    """The index, which holds the times of the files."""
+    at_ns: int
 
 
 class Index:
@@ -115,7 +119,19 @@ class Index:
                 self._own("update-index", "--split-index")
         if afresh or files or entries or json.dumps(vars(memo)) != stored:
             write_atomically(self._file("memo"), json.dumps(vars(memo)))
-        return Look(memo.tree, head, ignored, [*memo.compiled, *self._bytecode_inside])
+        compiled = [*memo.compiled, *self._bytecode_inside]
+        return Look(memo.tree, head, ignored, compiled, self._file("index").read_bytes(), time.time_ns())
+
+    def rewritten(self, before: Look, after: Look) -> list[str]:
+        """The files that were written between two looks, even if they hold the same again."""
+        if before.stamps == after.stamps:
+            return []
+        with self._objects.workbench() as folder:
+            (folder / "index").write_bytes(before.stamps)
+            git = self.git.using(GIT_INDEX_FILE=str(folder / "index"))
+            names = split(git.attempt("diff-files", "--name-only", "-z", "--ignore-submodules=all") or b"")
+        # git also lists what never matches its entry: a file in LFS, or one that a sparse checkout leaves out.
+        return [name for name in names if (stamp := stamp_of(self._root / name)) and stamp[1] > before.at_ns]
 
     def _note_staged(self, memo: _Memo, head: tuple[str, str] | None) -> None:
         """New files in the user's index are tracked even if ignored. Nothing else in that index is believed."""

@@ -2,6 +2,7 @@ import hashlib
 import os
 import shutil
 import subprocess
+import time
 
 import pytest
 
@@ -335,3 +336,15 @@ def test_bad_places_get_a_remedy(repo, tmp_path, monkeypatch):
     monkeypatch.setenv("SKEPTIC_HOME", str(repo.root))
     with pytest.raises(UsageError, match="SKEPTIC_HOME"):
         tree_of(repo)
+
+
+def test_a_file_that_a_sparse_checkout_leaves_out_has_not_been_rewritten(repo):
+    repo.write({"in/a": "1", "out/b": "1"})
+    repo.commit()
+    repo.git("sparse-checkout", "set", "in")
+    os.utime(repo.root / "in/a", (1e9, 1e9))
+    workspace = Workspace(repo.root)
+    before, rewritten = workspace.snapshot(), workspace.watching()
+    time.sleep(0.05)  # The file system's clock is coarse.
+    repo.write({"in/a": "1"})
+    assert (workspace.snapshot(), rewritten()) == (before, ["in/a"])
