@@ -35,6 +35,11 @@ _WITHIN_LINE = pattern(rf"[*_]*(?<![A-Za-z\"'`])({_NAMES.upper()})[*_]*:(?:[*_]+
 _WORD = r"(PASS|FAIL|INSUFFICIENT)(?:ED)?(?![a-z0-9])"
 _VALUE = pattern(rf"[^a-z0-9(]*{_WORD}(.*)", re.IGNORECASE)
 _HEDGE = pattern(r"[*_` ]*(?:\?|,? *(?i:if|unless|provided|assuming)\b)")
+_UNSAID = pattern(
+    r"[*_` ]*(?:~~|(?i:(?:(?:is|was|has|can|could|would|will|should|must|may) ?)?(?:not|n['’]?t|never)\b"
+    r"|(?:is |would be )?(?:denied|refused|withheld|withdrawn|impossible|wrong|un(?:justified|supported|warranted))\b))"
+    r"|.*(?<![Nn]ot )(?<![Nn]o )\b(?:FAIL|INSUFFICIENT)\W*$"
+)
 _CHOICE = pattern(rf"[*_` ]*(?:[|/,]|or\b)[*_` ]*{_WORD}", re.IGNORECASE)
 _MENTION = pattern(rf"(?<![a-z\"'`])verdict[*_]*(?: is:?|:)[*_ ]*{_WORD}", re.IGNORECASE)
 _NEGATION = pattern(r"\b(?:not|never|cannot|refuse|if|would|says?|prints?|printed)\b|n't\b", re.IGNORECASE)
@@ -101,15 +106,18 @@ def _verdict(text: str) -> Verdict | None:
         return None
     if _HEDGE.match(value[2]):
         raise Unreadable("the verdict is conditional")
+    if value[1].upper() == "PASS" and _UNSAID.match(value[2]):
+        raise Unreadable("the reply says PASS and takes it back")
     return Verdict(value[1].upper())
 
 
 def _from_json(reply: str) -> str:
-    """A reply that is one JSON object, written out as labelled lines."""
+    """A reply that is one JSON object, perhaps after a few words, written out as labelled lines."""
+    lead, brace, rest = reply.partition("{")
+    if len(lead) > 300 or _NEGATION.search(lead):  # The object may be a quotation.
+        return reply
     try:
-        fields = json.loads(reply, object_pairs_hook=tuple)
+        fields = json.loads(brace + rest, object_pairs_hook=tuple)
     except (ValueError, RecursionError):
         return reply
-    if not isinstance(fields, tuple):
-        return reply
-    return "\n".join(f"{name}: {value}" for name, value in fields if value is not None)
+    return "\n".join([lead, *(f"{name}: {value}" for name, value in fields if value is not None)])

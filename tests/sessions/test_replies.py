@@ -114,3 +114,24 @@ def test_prose_stands_for_the_reason_only_in_a_reply_that_is_known_to_be_whole()
     for text, whole in ((reply, False), (PLAIN[: PLAIN.index("\nREASON")], True)):
         with pytest.raises(Unreadable):
             read_fields(text, whole=whole)
+
+
+@pytest.mark.parametrize(
+    "verdict", ["PASS is not justified", "Pass cannot be given; FAIL", "~~PASS~~ FAIL", "PASS denied", "PASS -> FAIL"]
+)
+def test_a_pass_that_is_taken_back_is_no_verdict(verdict):
+    with pytest.raises(Unreadable):
+        read_fields(f"VERDICT: {verdict}\nREASON: See [E1].")
+
+
+@pytest.mark.parametrize("verdict", ["PASS (it does not use a mock)", "PASS, not FAIL", "PASS - nothing is missing"])
+def test_a_pass_may_have_a_remark(verdict):
+    assert read_fields(f"VERDICT: {verdict}\nREASON: See [E1].").verdict == "PASS"
+
+
+def test_json_may_follow_a_few_words_unless_they_make_it_a_quotation():
+    answer = '\n```json\n{\n  "verdict": "PASS",\n  "reason": "See [E1]."\n}\n```'
+    assert read_fields("Here you go:" + answer).verdict == "PASS"
+    for lead in ("The coder's file says:", "VERDICT: FAIL"):
+        with pytest.raises(Unreadable):
+            read_fields(lead + answer)
