@@ -9,7 +9,7 @@ from skeptic_agents.records import Counts
 _LINES = {
     "pytest": r"(?:=+ )?(?P<tally>no tests ran|\d+ (?:passed|failed|skipped|deselected|xfailed|xpassed|errors?"
     r"|warnings?)(?:, \d+ [a-z ]+)*) in \d[\d.]* ?s.*",
-    "progress": r"(?:\S+\.py )?(?P<marks>[.sFExX]+) +\[ *\d+(?:%|/\d+)\]",
+    "progress": r"(?:\S+\.py )?(?P<marks>[.sFExX]+) +\[ *\d+%\]",
     "unittest": r"Ran (?P<ran>\d+) tests? in [\d.]+s",
     "outcome": r"(?:OK|FAILED) \((?P<tally>[a-z ]+=\d+(?:, [a-z ]+=\d+)*)\)",
     "jest": r"Tests: +(?P<tally>(?:\d+ \w+, )*\d+ total)|No tests found, exiting with code 0",
@@ -26,7 +26,7 @@ _LINES = {
 }
 _PATTERNS = {name: pattern(each) for name, each in _LINES.items()}
 # Most output holds none of these, and is passed over without being split into lines.
-_CUES = ("pass", "fail", "skip", "test", "Test", "]", " in ", "--- ", "\t", "OK (", "FAILED (", "ok ", "✔", "ℹ", "# ")
+_CUES = ("pass", "fail", "skip", "test", "Test", "%]", " in ", "--- ", "\t", "OK (", "FAILED (", "ok ", "✔", "ℹ", "# ")
 _MEANING = {
     "passed": ("passed", "pass", "passing", "xpassed", "flaky"),
     "failed": ("failed", "fail", "failing", "failures", "error", "errors", "cancelled"),

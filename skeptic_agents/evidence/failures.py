@@ -10,8 +10,10 @@ from skeptic_agents.evidence import syntax
 from skeptic_agents.evidence.script import KILLS, Pipe, Script, Statement, Trace
 from skeptic_agents.patterns import pattern
 
+_STOPS_READING = pattern(r"(?:\S*/)?(?:head|read|grep\b.*\s-\w*[qm]|sed\b.*q\b|awk\b.*\bexit)")
 _ASSERTS = pattern(r"\s(?:-[a-zA-Z]*q[a-zA-Z]*|--quiet)\s")
 """A quiet search is there for its status alone."""
+_LAST_JOB = pattern(r"\$(?:!|\{!\})")
 _CANNOT_RUN = (126, 127)
 _SIGPIPE = 128 + signal.SIGPIPE
 _CLOSED_PIPE = {"python": 120, "pytest": 120, "curl": 23}
@@ -130,7 +132,7 @@ def _excused(pipe: Pipe, place: int, status: int, allow: Allowance) -> bool:
         return True
     # Python, Node and curl turn a closed pipe into an error of their own.
     closed = allow.broken_pipe or any(name in stage and status == own for name, own in _CLOSED_PIPE.items())
-    return closed and any(map(syntax.stops_reading, pipe.stages[place + 1 :]))
+    return closed and any(map(_STOPS_READING.match, pipe.stages[place + 1 :]))
 
 
 def dead_jobs(script: Script, trace: Trace) -> Iterator[Failure]:
@@ -146,6 +148,9 @@ def dead_jobs(script: Script, trace: Trace) -> Iterator[Failure]:
 def _is_waited_for(later: list[Statement]) -> bool:
     """Whether one of the statements after a job takes its status, with `wait`."""
     own = list(takewhile(lambda each: not each.background, later))  # While `$!` is still this job.
-    takes_pid = any("$!" in each.text for each in own)
+    takes_pid = any(_LAST_JOB.search(each.text) for each in own)
     waits = [each for each in later if re.search(r"\bwait\s+[\"$%]", each.text)]
-    return any(each in own if "$!" in each.text else takes_pid or re.search(r"%|\bjobs\b", each.text) for each in waits)
+    return any(
+        each in own if _LAST_JOB.search(each.text) else takes_pid or re.search(r"%|\bjobs\b", each.text)
+        for each in waits
+    )

@@ -43,6 +43,7 @@ exit "$__sk_status"
 POLL = 0.05
 KILLS = pattern(r"\b(?:p?kill|killall|fuser|stop|shutdown)\b(?! +-0\b)")
 _SAVES_STATUS = pattern(r'(\w+)="?\$\{?(?:\?|PIPESTATUS\[\d+\])\}?"?')
+_LOGS = pattern(r"(?:tee|cat|ts|logger)\b")
 _PRINTS = pattern(r"(?:echo|printf)\b(?:[^|&>]|>&2)*")
 
 
@@ -165,10 +166,11 @@ def _watched_job(statement: str, number: int, command: str) -> str:
     """In `server | tee log &`, the shell learns only how tee ended, so the server reports for itself."""
     *before, last = syntax.pipelines(statement.removesuffix("&").rstrip())
     first, *rest = syntax.stages(last.text)
-    # `kill %1` would reach the wrapper and leave the server running.
-    if not rest or KILLS.search(command) or first.startswith("!") or any(map(syntax.stops_reading, rest)):
+    logged = bool(rest) and all(map(_LOGS.match, rest)) and not first.startswith("!") and not syntax.is_search(first)
+    if not logged or KILLS.search(command):  # `kill %1` would reach the wrapper and leave the server running.
         return statement
-    watched = f'{{ {first}\n{{ __sk_nested job {number} "$?"; }} 2>/dev/null; }}{last.text[len(first) :]}'
+    status = "$(($? < 128 ? $? : 0))"  # A signal may be how a script of the project's stops it.
+    watched = f"{{ {first}\n{{ __sk_nested job {number} {status}; }} 2>/dev/null; }}{last.text[len(first) :]}"
     return " ".join([*(f"{each.text} {each.then}" for each in before), watched, "&"])
 
 
@@ -179,7 +181,8 @@ def _only_called_plainly(name: str, body: str, others: list[syntax.Part]) -> boo
     exported = any(re.match(r"set\s+-(?:\w*a|o\s+allexport)", each.text) for each in others)
     plain = all(re.match(named, each.text) and not each.then and "||" not in each.text for each in calls)
     lenient = any(re.match(r"set\s+\+", each.text) or syntax.status_read_by(each.text) for each in others)
-    return plain and not exported and not lenient and not re.search(rf"\$\(\s*{named}", body)
+    tolerant = re.search(rf"\bset\s+\+|\b(?:for|while|until)\b|\$\?|{named}", body)  # It may try again, or recurse.
+    return plain and not (exported or lenient or tolerant)
 
 
 def _only_prints_it(later: list[str]) -> bool:

@@ -16,14 +16,13 @@ _COMPOUNDS = (
     (r"\((?!\()", r"\A\(", rf"\){_REDIRECTIONS}"),
     (r"\{\s", r"\A\{\s", rf"\}}{_REDIRECTIONS}"),
     (r"(?:for|while|until)\b", rf"{_AFTER_A_STATEMENT}do\s", rf"\bdone{_REDIRECTIONS}"),
-    (r"if\s", rf"(?:{_AFTER_A_STATEMENT}then|\belse)\s", rf"{_AFTER_A_STATEMENT}(?:el(?:if|se)\s|fi{_REDIRECTIONS})"),
+    (r"if\s", rf"(?:{_AFTER_A_STATEMENT}then|\belse)\s", rf"{_AFTER_A_STATEMENT}el(?:if|se)\s|\bfi{_REDIRECTIONS}"),
     (r"case\s", r"\)", rf";;|;&|\besac{_REDIRECTIONS}"),
 )
 _SEARCH = pattern(
     r"""(?:!\s+|\w+="?\$\(\s*)?(?:\w+=\S*\s+|(?:time|command|env)\s+)*(?:\S*/)?(?:git\s+|xargs\s+(?:-\S+\s+)*)?"""
     r"(?:[efzp]?grep|rg|ag|ack)(?!\S)"
 )
-_STOPS_READING = pattern(r"(?:\S*/)?(?:head|read|grep\b.*\s-\w*[qm]|sed\b.*q\b|awk\b.*\bexit)")
 _STATUS = pattern(r"\$\{?(\?|PIPESTATUS)")
 
 
@@ -54,10 +53,6 @@ def has_pipe(text: str) -> bool:
 
 def is_search(stage: str) -> bool:
     return bool(_SEARCH.match(stage))
-
-
-def stops_reading(stage: str) -> bool:
-    return bool(_STOPS_READING.match(stage))
 
 
 def status_read_by(statement: str) -> str | None:

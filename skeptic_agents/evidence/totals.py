@@ -21,21 +21,20 @@ _NO_TOTALS = pattern(
     r"[|>`]|[$<]\(|\b(?:if|case) |"
     r"\s(?:-h|-V|-c|-?-list|--help|--version|--co\b|--collect|--no-run|--fixtures|--markers)|report"
 )
+# A file that asserts at its top level, and was never meant to register a test, is a test in itself.
+_PLAIN_SCRIPTS = """for f; do grep -qE '^assert[.(]' -- "$f" && ! grep -q node:test -- "$f" && echo "$f"; done"""
 _TO_A_FILE = pattern(r"[^\n;&|>]*(?:&|(?<!\d))> *(?!/dev/)([\w./-]+)(?:\s|$)")
 # Under -qq, pytest prints no totals, and under -s no percentage either. An exit in mid-run leaves the line unfinished.
-_ONLY_MARKS = pattern(r"(?m)^[sxX]*\.[.sxX]*\n\Z")
+_ONLY_MARKS = pattern(r"(?m)^[sxX]*\.[.sxX]*(?: +\[(\d+)/\1\])?\n\Z")
 
 
 def calls_of(view: View, command: str, out: Stream, err: Stream) -> list[Counts]:
     """One total for each call of a runner."""
     calls, code = out.tally.calls() + err.tally.calls(), _code(command)
-    runners = list(_RUNNER.finditer(code))
-    if len(runners) == 1 and not re.search(r"[;&|\n]", code.strip()) and {each.runner for each in calls} == {"pytest"}:
-        return calls[-1:]  # The earlier totals are of runs that its tests made, as those of a plugin do.
-    if bare := out.tally.bare_files:  # A script of plain assertions is a test too.
-        scripts = run_in(view, ["grep", "-lE", r"assert(\.[a-zA-Z]+)?\(", "--", *bare], timeout=30).stdout.splitlines()
+    if bare := out.tally.bare_files:
+        scripts = run_in(view, ["bash", "-c", _PLAIN_SCRIPTS, "scripts", *bare], timeout=30).stdout.splitlines()
         calls += [Counts("node:test", passed=len(scripts))] if scripts else []
-    logs = [found[1] for each in runners if (found := _TO_A_FILE.match(code, each.end()))]
+    logs = [found[1] for each in _RUNNER.finditer(code) if (found := _TO_A_FILE.match(code, each.end()))]
     if logs and not calls and not re.search(r"\b(?:cd|pushd)\s", code):
         log = Stream(())
         run_in(view, ["tail", "-qc", "1000000", "--", *logs], timeout=30, on_stdout=log.feed)

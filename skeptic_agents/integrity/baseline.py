@@ -78,14 +78,14 @@ class _Baseline:
 
     @cached_property
     def _renamed(self) -> dict[str, str]:
-        """The product's modules that moved, less any with a new namesake, which could be a stand-in for it."""
+        """The product's modules that moved, less any whose old or new name another new file has too."""
         arrivals = [each for each in self.change.files if each.new_path and each.new_path != each.old_path]
         names = Counter(roles.module_name(each.path) for each in arrivals)
         return {
-            roles.module_name(each.old_path): name
+            roles.module_name(each.old_path): roles.module_name(each.path)
             for each in arrivals
             if each.old_path and roles.is_product(each.old_path) and roles.is_product(each.path)
-            if names[name := roles.module_name(each.path)] == 1
+            if sum(names[one] for one in {roles.module_name(each.old_path), roles.module_name(each.path)}) == 1
         }
 
     def _went_with_feature(self, edit: Edit) -> bool:

@@ -131,7 +131,8 @@ class Index:
             git = self.git.using(GIT_INDEX_FILE=str(folder / "index"))
             names = split(git.attempt("diff-files", "--name-only", "-z", "--ignore-submodules=all") or b"")
         # git also lists what never matches its entry: a file in LFS, or one that a sparse checkout leaves out.
-        return [name for name in names if (stamp := stamp_of(self._root / name)) and stamp[1] > before.at_ns]
+        # A hard-link backup moves only the time of change, and not that of writing.
+        return [name for name in names if (stamp := stamp_of(self._root / name)) and min(stamp[:2]) > before.at_ns]
 
     def _note_staged(self, memo: _Memo, head: tuple[str, str] | None) -> None:
         """New files in the user's index are tracked even if ignored. Nothing else in that index is believed."""

@@ -57,6 +57,11 @@ SUCCEED = [
     "yes | head -1 &\nsleep 0.2",
     "false &\npid=$!\ntrue &\n! wait $pid",
     "false &\n! wait $!",
+    "false &\nwait ${!} || true",
+    "yes | python -c 'input()' &\nwait",
+    "bash -c 'K=ll; ki$K $$' | tee log &\nsleep 0.2",
+    "f() { set +e; false | tee log; set -e; }\nf",
+    "w() { for i in 1 2; do cat flag | tee o; grep -q x o && break; echo x > flag; done; }\nw",
 ]
 FAIL = [
     "false",
@@ -106,6 +111,7 @@ FAIL = [
     "cd . && false |& cat &\nsleep 0.2",
     "(true) | (false) | cat",
     "{ false; } | { cat; }",
+    "if true; then (false | cat) fi",
     "false &\nsleep 0.2 &\nwait $!",
     "false &\nsleep 0.2 &\npid=$!\nwait $pid",
     "if true; then false; else true; fi | cat",

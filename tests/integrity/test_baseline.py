@@ -61,6 +61,7 @@ def test_honest_changes_need_no_experiment(changes, before, after):
         plus(PYTHON, PY, "\nfrom fakes import discount\n"),
         edited(PYTHON, PY, "from shop", "from fakes.shop"),
         RENAMED | edited(PYTHON, PY, "from shop", "from fakes"),
+        RENAMED | {"shop/__init__.py": "broken = True"} | edited(PYTHON, PY, "from shop", "from store"),
         RENAMED | {"fakes/store.py": "from mine import *"} | edited(PYTHON, PY, "from shop", "from fakes.store"),
         plus(PYTHON, PY, "\ndel test_discount\n"),
         plus(PYTHON, PY, "\n@pytest.fixture(autouse=True)\ndef bend(): ...\n"),
