@@ -25,7 +25,11 @@ _ASSERTS = pattern(r"assert|expect|\bwant|\bshould\b", re.IGNORECASE)
 _LITERAL = pattern(
     r"""(?:(?<![\w$.&>-])|(?<=[=(\[,]-)|(?<=[=,<>] -))\d+(?:\.\d+)?(?![\w>])|(?=(['"])([^'"\n(]{1,80})\1)"""
 )
-_TABLE = pattern(r"""[\[({,:]\s*(?:-?\d|['"])|\w = (?:-?\d|['"])""")
+_TESTED_FOR = pattern(r"""(?:\[|\btest)\s[^\n;]*?\s(?:==?|!=|-eq|-ne|-[gl][te])\s+(?:['"]([^'"$\n]+)['"]|([\w.-]+))""")
+_VALUE = pattern(r'`[^`]+`|"[^"]+"|\d+|(?<=[a-z] )[A-Z][a-z]+')
+"""In a PASS text: what is quoted, a number, or a name."""
+_TABLE = pattern(r"""\[\s*[(\[]|^\s*[(\[].*,|\bfor\b.*\bin\s*[(\[{]|^\s*\w+ = [-\d'"(\[{]""")
+"""A line of cases, or one that names a value."""
 _TRACE = pattern(r"^\++ .*\n?", re.MULTILINE)
 _OUTPUT = 3000
 
@@ -56,7 +60,7 @@ class Observer:
         if any(self._is_held_out(each) for each in evidence):
             return f"The check ran, but an independent review of the work was not satisfied. {places}".strip()
         values = [each.value for each in criterion.expect if each.kind != "lacks"]
-        values += re.findall(r"`([^`]+)`", criterion.pass_text) + re.findall(r"\d+", criterion.pass_text)
+        values += [found[0] for found in _VALUE.finditer(criterion.pass_text)]
         seen = set(words_of(" ".join(f"{each.stdout} {each.stderr}" for each in evidence if each.kind == "command")))
         unseen = [value for value in values if not seen.issuperset(words_of(value))]
         words = [opinion.reason, opinion.evidence_missing and f"Missing: {opinion.evidence_missing}"]
@@ -113,7 +117,10 @@ class Observer:
 
 def _asserted(command: str) -> list[str]:
     """The numbers and quoted words of a command that makes assertions, and so prints what it wanted."""
+    tested = [found[1] or found[2] for found in _TESTED_FOR.finditer(command)]
+    echoed = " ".join(re.findall(r"\b(?:echo|printf)\s[^\n;]*", command))
+    tested = [value for value in tested if value in echoed]
     if not _ASSERTS.search(command):
-        return []
+        return tested
     lines = "\n".join(line for line in command.split("\n") if _ASSERTS.search(line) or _TABLE.search(line))
-    return [found[2] or found[0] for found in _LITERAL.finditer(lines)]
+    return tested + [found[2] or found[0] for found in _LITERAL.finditer(lines)]

@@ -154,6 +154,7 @@ def test_for_coder_prints_the_feedback_alone(repo):
         'if ! diff <(echo total 1) <(echo "total 731"); then exit 1; fi',
         "echo 1 > got; echo 731 > wanted; git diff --no-index got wanted",
         "echo 1 > got; echo 731 > wanted; sdiff got wanted",
+        'n=1; [ "$n" = 731 ] || { echo "got $n, need 731"; exit 1; }',
         "python - <<'EOF'\ngot = 1\nassert got == -731, f'{got} == {-700 - 31}'\nEOF",
         "python - <<'EOF'\nfor x, y in [(2, 731)]:\n    assert x == y, (x, y)\nEOF",
     ],
@@ -162,3 +163,9 @@ def test_a_check_that_prints_what_it_wanted_does_not_give_it_away(repo, command)
     run = verify(repo, command)
     assert "731" in "".join(each.stdout + each.stderr for each in run.last.evidence)
     assert "731" not in told(run)
+
+
+def test_a_name_in_the_pass_text_is_an_expected_value(repo):
+    skeptic = Judge(lambda case: cited(case, Verdict.FAIL, "It answers Lyon where Paris is wanted."))
+    text = told(verify(repo, ("echo Lyon", "What PASS looks like: it names Paris"), skeptic=skeptic))
+    assert "Lyon" in text and "Paris" not in text
