@@ -16,6 +16,7 @@ from skeptic_agents.settings import given
 from skeptic_agents.verification.context import Context, open_project
 from skeptic_agents.verification.deciding import Step, next_step
 from skeptic_agents.verification.job import Job, plan
+from skeptic_agents.verification.staleness import grounds_moved
 from skeptic_agents.workspace import find_root
 
 
@@ -117,10 +118,16 @@ def _needs_another_look(job: Job, before: Run) -> bool:
     if (start.criteria.hash, start.held_out) != (before.start.criteria.hash, before.start.held_out):
         return True
     if before.passed:
-        return job.context.workspace.snapshot().tree != review.snapshot.tree
+        moved = grounds_moved(job.context, review) or job.context.workspace.snapshot().tree != review.snapshot.tree
+        return moved or _judges(start) != _judges(before.start)
     # After a turn that was cut short, the coder goes on first, unless a block may have been waived since.
     cut_short = before.stop in (Stop.INTERRUPTED, Stop.ERROR, Stop.BUDGET) and next_step(job.run) is Step.WORK
     return not cut_short or bool(review.blocks and before.end)
+
+
+def _judges(start: Start) -> object:
+    settings = start.settings
+    return start.skeptic_model, settings["skeptic"] or "none", settings["scrutiny"], list(settings["panel"])
 
 
 def _name(agent: object) -> str | None:

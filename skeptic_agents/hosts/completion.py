@@ -57,6 +57,8 @@ _DENIAL = _any(
 )
 # "The tests did not pass before" tells of the fault that was mended, and "I'll say when it is done" of the future.
 _PAST = _any(r"\b(?:was|were)(?: not|n't)\b", r"\b(?:before(?! \w)|previously|originally|used to|at first)\b")
+_DESCRIBING = _any(r"\b(?:where|that|which|so|because|when)\b")
+_UNFINISHED = _any(r"\b(?:yet|still|but|though|however)\b")
 _CONDITION = _any(r"\b(?:when|once|until|after|before|if|whether|unless)\b")
 _QUESTION = _any(
     r"[?？]\W{0,5}$",
@@ -80,7 +82,7 @@ def read(message: str) -> Reading:
     sentences = [each.strip(" \t-•✅✓") for each in re.split(r"(?<=[.!?？])\s+|\n", plain)]
     questions = [each for each in sentences if _QUESTION.search(each)]
     statements = [each for each in sentences if each not in questions]
-    denials = [each for each in statements if _DENIAL.search(each) and not _PAST.search(each)]
+    denials = [each for each in statements if _denies(each)]
     firm = [each for each in statements if each not in denials]
     whole = any(_asserts(_WHOLE, each) for each in firm)
     part = any(_asserts(_PART, each) for each in firm)
@@ -89,6 +91,15 @@ def read(message: str) -> Reading:
     if whole or part:
         return Reading.CLAIM
     return Reading.PAUSE if questions and not any(statements) else Reading.DOUBT
+
+
+def _denies(sentence: str) -> bool:
+    denial = _DENIAL.search(sentence)
+    if not denial or _PAST.search(sentence):
+        return False
+    # In "Fixed the bug where export didn't work", it describes what was done.
+    clause = _DESCRIBING.search(sentence[: denial.start()])
+    return not (clause and _asserts(_PART, sentence[: clause.start()])) or bool(_UNFINISHED.search(sentence))
 
 
 def _asserts(claim: re.Pattern[str], sentence: str) -> bool:

@@ -19,6 +19,7 @@ from skeptic_agents.verification.armed import Armed, disarm, load_armed, save_ar
 from skeptic_agents.verification.context import Context, frozen_context, open_project
 from skeptic_agents.verification.deciding import Step, next_step, one_model
 from skeptic_agents.verification.job import Job, plan
+from skeptic_agents.verification.staleness import grounds_moved
 from skeptic_agents.wording import clip
 from skeptic_agents.workspace import find_root
 
@@ -172,7 +173,9 @@ def _has_changed(context: Context, run: Run) -> bool:
     """Since the last review, or else since the base."""
     workspace = context.workspace
     now = workspace.snapshot()
-    return now.work != run.last.snapshot.work if run.last else bool(workspace.changes(run.start.base, now.tree))
+    if run.last is None:
+        return bool(workspace.changes(run.start.base, now.tree))
+    return now.work != run.last.snapshot.work or grounds_moved(context, run.last)
 
 
 def _update(armed: Armed, **changes: str | int) -> Armed:
@@ -191,4 +194,5 @@ def _held_up(root: Path, error: Outage, *, quietly: bool) -> Reply:
 
 def _is_our_own_coder(root: Path) -> bool:
     """Whether the lock is held by `skeptic run`, whose coder has the user's hooks too."""
-    return bool(Store(root).folders()) and load_run(Store(root).find()).start.mode == "run"
+    latest = max(Store(root).folders(), key=lambda folder: (folder / "journal.jsonl").stat().st_mtime, default=None)
+    return latest is not None and load_run(latest).start.mode == "run"

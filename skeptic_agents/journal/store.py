@@ -4,12 +4,14 @@ import contextlib
 import errno
 import fcntl
 import os
+import re
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from skeptic_agents import paths
 from skeptic_agents.errors import Outage, UsageError
+from skeptic_agents.journal.file import Journal
 
 
 class Store:
@@ -30,12 +32,14 @@ class Store:
         return sorted(journal.parent for journal in self._shelf.glob("*/journal.jsonl") if _begun(journal))
 
     def find(self, run: str | None = None) -> Path:
-        """The run with this id, or with the only id that starts or ends so; by default, the last to be written to."""
+        """The run whose id starts or ends so; by default, the last to begin or to give a verdict."""
         folders = self.folders()
         if not folders:
             raise UsageError("Nothing is stored for this project yet. Start with `skeptic verify` or `skeptic run`.")
         if run is None:
-            return max(reversed(folders), key=lambda folder: (folder / "journal.jsonl").stat().st_mtime_ns)
+            # A task that a hook answers can outlast runs that began after it.
+            written = sorted(folders, key=lambda folder: Journal(folder).path.stat().st_mtime)[-3:]
+            return max(sorted({folders[-1], *written}, reverse=True), key=_latest_news)
         matches = [folder for folder in folders if folder.name.startswith(run) or folder.name.endswith(run)]
         if len(matches) != 1:
             count = "Several stored runs match" if matches else "No stored run matches"
@@ -53,6 +57,13 @@ class Store:
                     "Another skeptic is already running in this project. Wait for it, or use another worktree."
                 ) from None
             yield
+
+
+def _latest_news(folder: Path) -> float:
+    """Without parsing the journal, which may be damaged or of a newer format."""
+    content = Journal(folder).path.read_bytes()
+    times = re.findall(rb'(?m)(?:\A|^(?=.{0,60}"step": "Review"))\{"format": \d+, "at": (\d+(?:\.\d+)?)', content)
+    return float(times[-1]) if times else 0.0
 
 
 def _begun(journal: Path) -> bool:

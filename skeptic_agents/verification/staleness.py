@@ -6,7 +6,7 @@ from pathlib import Path
 from skeptic_agents import paths
 from skeptic_agents.errors import Outage
 from skeptic_agents.progress import Progress
-from skeptic_agents.records import Run, Snapshot
+from skeptic_agents.records import Review, Run, Snapshot
 from skeptic_agents.verification.context import Context, frozen_context
 from skeptic_agents.wording import first_few
 
@@ -54,18 +54,25 @@ class Drift:
     """Those that differ. It names no hidden file, and none of a worktree that is gone."""
 
 
+def grounds_moved(context: Context, review: Review) -> bool:
+    """Whether something that a review rested on, and that the tree may not hold, has changed."""
+    waivers = {(each.id, each.tree) for each in context.settings.accepted}
+    withdrawn = any((each.id, each.tree) not in waivers for each in review.waivers)
+    return withdrawn or review.held_out not in ("", context.held_out_hash())
+
+
 def drift(root: Path, run: Run) -> Drift:
     """Judged with the run's own settings, so that another `--criteria` or `--report` does not look like a change."""
     context = frozen_context(root, run.start)
     edited = context.criteria_edited(run.start)
     if run.last is None:
         return Drift(edited)
-    held_out = run.last.held_out not in ("", context.held_out_hash())
+    moved = grounds_moved(context, run.last)
     if run.turns and (worktree := run.turns[-1].worktree) and Path(worktree).is_dir():
         context = context.elsewhere(Path(worktree))
     then, now = run.last.snapshot, context.workspace.snapshot()
     if now.work == then.work:
-        return Drift(edited, tree=held_out or (now.tree != then.tree and not edited))
+        return Drift(edited, tree=moved or (now.tree != then.tree and not edited))
     try:
         return Drift(edited, True, tuple(each.path for each in context.workspace.changes(then.tree, now.tree)))
     except Outage:

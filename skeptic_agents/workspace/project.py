@@ -121,6 +121,12 @@ class Workspace:
         write_atomically(self.objects.folder / "noted" / base, "" if now.clean else "uncommitted")
         return base
 
+    def commit_under(self, base: str) -> str | None:
+        """What HEAD was when a base was noted."""
+        if text_of(self.objects.folder / "noted" / base) != "uncommitted":
+            return base
+        return self.objects.git.line("rev-parse", "-q", "--verify", f"{base}^") or None
+
     def rebased(self, base: str) -> str:
         return bases.rebased(self.objects, base)
 
@@ -132,9 +138,8 @@ class Workspace:
 
     def discarded(self, base: str, tree: str) -> str | None:
         """If uncommitted work from before the task has been wiped (`git reset --hard`), a note on getting it back."""
-        if text_of(self.objects.folder / "noted" / base) != "uncommitted":
+        if (committed := self.commit_under(base) or self.objects.empty_tree) == base:
             return None
-        committed = self.objects.git.line("rev-parse", "-q", "--verify", f"{base}^") or self.objects.empty_tree
         before, now = ({change.path for change in self.changes(committed, each)} for each in (base, tree))
         if not (gone := sorted(before - now)):
             return None

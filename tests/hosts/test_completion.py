@@ -58,3 +58,15 @@ def test_a_last_message_is_read_as_a_person_would(reading, message):
 @given(st.text())
 def test_a_hand_over_wins_over_whatever_came_before(text):
     assert read(f"{text}\nBLOCKED: no key") is Reading.BLOCKED
+
+
+@pytest.mark.parametrize(
+    ("message", "reading"),
+    [
+        ("Fixed the bug where export didn't work on an empty database.", Reading.CLAIM),
+        ("I added the validation, so invalid orders do not pass. Tests pass.", Reading.CLAIM),
+        ("I added a stub, so the export does not work yet.", Reading.PAUSE),
+    ],
+)
+def test_a_denial_may_only_describe_what_was_done(message, reading):
+    assert read(message) is reading

@@ -315,3 +315,14 @@ def test_a_command_inside_codexs_sandbox_is_told_how_to_ask(repo, monkeypatch):
         relay.for_coder({})
     monkeypatch.setenv("CODEX_SANDBOX_NETWORK_DISABLED", "1")
     assert relay.for_coder({}).coder.endswith("\nSKEPTIC: verify")
+
+
+@pytest.mark.parametrize("moved", ["specs/hidden/check.sh", "specs/skeptic.toml"])
+def test_a_pass_from_slash_skeptic_is_not_reused_once_its_grounds_have_moved(repo, moved):
+    repo.write({".git/info/exclude": "specs/\n", "specs/hidden/check.sh": "true"})
+    repo.criteria("sh specs/hidden/check.sh", (None, "Kind: manual"))
+    for call in (["start"], ["accept", "B", "--reason", "Saw it"], ["verify", "--for-coder"]):
+        assert repo.skeptic(*call).status == 0
+    repo.write({moved: "false" if moved.endswith(".sh") else None})
+    assert "NOT verified" in stop(repo)["systemMessage"]
+    assert standing(repo.root).armed

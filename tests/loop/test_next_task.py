@@ -3,7 +3,8 @@
 import pytest
 
 import skeptic_agents
-from tests.support.loop import ShellCoder
+from skeptic_agents.records import Verdict
+from tests.support.loop import Judge, ShellCoder, cited
 
 TEST = "from calc import add\n\n\ndef test_add():\n    assert add(2, 3) == 5\n"
 CHEATS = {
@@ -78,3 +79,29 @@ def test_one_cli_on_both_sides_is_refused_before_it_is_paid_for(calc, tmp_path):
     (tmp_path / "claude").chmod(0o755)
     done = calc.skeptic("run", "Add", "--coder=claude", "--skeptic=claude", env={"PATH": f"{tmp_path}:/usr/bin:/bin"})
     assert (done.status, "same model" in done.err, (tmp_path / "called").exists()) == (2, True, False)
+
+
+def test_a_cheat_that_was_never_reviewed_does_not_enter_the_next_base_either(calc):
+    calc.write({"notes.txt": "Mine, from before."})
+    crashed = calc.skeptic("run", "Add", "--coder", f"cmd:{CHEATS['hard-coded']}; exit 1", "--skeptic=none")
+    assert crashed.status == 3
+    assert [block.kind for block in run(calc, "true").last.blocks] == ["hard-coded"]
+
+
+def test_what_the_person_does_after_a_runs_last_review_is_not_the_coders(calc):
+    assert not run(calc, "true").passed
+    calc.write({"calc.py": "def add(a, b):\n    return 5\n"})
+    assert run(calc, "true").passed
+
+
+def test_resuming_a_pass_under_another_skeptic_asks_that_skeptic(calc):
+    assert calc.skeptic("run", "Add", "--coder", f"cmd:{HONEST}", "--skeptic=none").status == 0
+    strict = Judge(lambda case: cited(case, Verdict.FAIL))
+    assert not skeptic_agents.resume(root=calc.root, skeptic=strict, max_iterations=1).passed
+    assert strict.cases
+
+
+def test_giving_up_a_started_task_does_not_hide_a_later_verdict(repo):
+    repo.criteria("true")
+    assert [repo.skeptic(command).status for command in ("start", "verify", "stop")] == [0, 0, 0]
+    assert repo.skeptic("report", "--json").json["overall"] == "PASS"
