@@ -52,10 +52,10 @@ def between_turns(run: Run) -> Iterator[str]:
         f"BLOCK {facts.place(each)} ({each.kind}). {each.message if detailed else ''}" for each in run.last.blocks
     ]
     for line in lines:
-        yield from textwrap.wrap(line, 100, subsequent_indent="     ", max_lines=3, placeholder=" …")
+        yield from textwrap.wrap(line, 100, subsequent_indent="     ", max_lines=2, placeholder=" …")
 
 
 def _ends(observed: str) -> str:
     """What happened comes first, and a program says last what went wrong."""
     rows = [row.strip("= ") for row in observed.splitlines() if row.strip("= ")]
-    return " ".join(rows) if len(rows) <= 3 else f"{rows[0]} … {rows[-1]}"
+    return " ".join(rows if len(observed) <= 240 or len(rows) <= 3 else [rows[0], "…", *rows[-2:]])
