@@ -22,7 +22,7 @@ GROUPS = {
     "Inside your own agent": ("start", "status", "stop", "wrap", "mcp", "hook"),
     "Other kinds of verification": ("claim", "hypotheses", "bench"),
 }
-_UNDONE = dict.fromkeys(("init", "install", "accept", "start", "stop"), "it did not finish")
+_SETTING_UP = ("init", "install", "accept", "start", "stop")
 
 
 def _version(wanted: bool) -> None:
@@ -64,11 +64,8 @@ def _exiting(function: Callable[..., int]) -> Callable[..., None]:
             interrupts.too_late()
         except KeyboardInterrupt:
             interrupts.too_late()
-            status = _refuse(
-                f"Interrupted, so {_UNDONE.get(function.__name__, 'nothing was verified')}.",
-                130,
-                as_json=bool(arguments.get("json")),
-            )
+            undone = "it did not finish" if function.__name__ in _SETTING_UP else "nothing was verified"
+            status = _refuse(f"Interrupted, so {undone}.", 130, as_json=bool(arguments.get("json")))
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             status = 128 + signal.SIGPIPE

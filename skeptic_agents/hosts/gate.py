@@ -194,5 +194,4 @@ def _held_up(root: Path, error: Outage, *, quietly: bool) -> Reply:
 
 def _is_our_own_coder(root: Path) -> bool:
     """Whether the lock is held by `skeptic run`, whose coder has the user's hooks too."""
-    latest = max(Store(root).folders(), key=lambda folder: (folder / "journal.jsonl").stat().st_mtime, default=None)
-    return latest is not None and load_run(latest).start.mode == "run"
+    return any(load_run(folder).start.mode == "run" for folder in Store(root).last_written(1))

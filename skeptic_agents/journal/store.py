@@ -31,6 +31,9 @@ class Store:
         """Oldest first. One whose first step was never written whole is not a run."""
         return sorted(journal.parent for journal in self._shelf.glob("*/journal.jsonl") if _begun(journal))
 
+    def last_written(self, count: int) -> list[Path]:
+        return sorted(self.folders(), key=lambda folder: Journal(folder).path.stat().st_mtime)[-count:]
+
     def find(self, run: str | None = None) -> Path:
         """The run whose id starts or ends so; by default, the last to begin or to give a verdict."""
         folders = self.folders()
@@ -38,8 +41,7 @@ class Store:
             raise UsageError("Nothing is stored for this project yet. Start with `skeptic verify` or `skeptic run`.")
         if run is None:
             # A task that a hook answers can outlast runs that began after it.
-            written = sorted(folders, key=lambda folder: Journal(folder).path.stat().st_mtime)[-3:]
-            return max(sorted({folders[-1], *written}, reverse=True), key=_latest_news)
+            return max(sorted({folders[-1], *self.last_written(3)}, reverse=True), key=_latest_news)
         matches = [folder for folder in folders if folder.name.startswith(run) or folder.name.endswith(run)]
         if len(matches) != 1:
             count = "Several stored runs match" if matches else "No stored run matches"

@@ -57,7 +57,7 @@ def evidence_json(evidence: Evidence) -> dict[str, Any]:
 
 def integrity_json(finding: IntegrityFinding) -> dict[str, Any]:
     """A settled finding keeps its severity: `stands` says whether it still blocks."""
-    return dict(mask_within(asdict(finding)), stands=finding.stands)
+    return dict(asdict(finding), stands=finding.stands)
 
 
 def refusal_json(message: str, exit_status: int) -> str:

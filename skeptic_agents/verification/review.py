@@ -9,7 +9,7 @@ from skeptic_agents.integrity import audit
 from skeptic_agents.journal import Ledger, RunJournal, Verifying
 from skeptic_agents.masking import mask
 from skeptic_agents.progress import Progress
-from skeptic_agents.records import Finding, IntegrityFinding, Owner, Review, Snapshot, Start, Verdict
+from skeptic_agents.records import Finding, IntegrityFinding, Owner, Review, Start, Verdict
 from skeptic_agents.sessions.protocols import Lab, Skeptic
 from skeptic_agents.spend import Meter
 from skeptic_agents.verification.context import Context
@@ -38,8 +38,10 @@ def review(
     base = workspace.rebased(start.base)
     changed = tuple(change.path for change in workspace.changes(base, before.tree))
     ledger = Ledger(before.tree, journal.append)
-    with process.alongside(lambda: _audit(context, start, base, before)) as audited, sandbox.checks() as view:
-        integrity = audited()  # It reads the disk too, so it ends before any command runs.
+    auditing = process.alongside(lambda: audit(workspace, base, before, tests_may_change=criteria.tests_may_change))
+    with auditing as audited, sandbox.checks() as view:
+        # The audit reads the disk too, so it ends before any command runs.
+        integrity = [*audited(), *_tampering(start, watch.held_out)]
         gathering = Gathering(
             criteria, workspace, view, before, ledger, meter, progress, run.folder, sandbox.overlay, context.videos()
         )
@@ -69,17 +71,12 @@ def review(
     )  # fmt: skip
 
 
-def _audit(context: Context, start: Start, base: str, snapshot: Snapshot) -> list[IntegrityFinding]:
-    found = audit(context.workspace, base, snapshot, tests_may_change=start.criteria.tests_may_change)
-    return [*found, *_tampering(context, start)]
-
-
-def _tampering(context: Context, start: Start) -> list[IntegrityFinding]:
+def _tampering(start: Start, held_out: str) -> list[IntegrityFinding]:
     """Where nothing kept the coder from the held-out tests, a change to them may be its doing."""
-    if start.mode == "verify" or start.isolation == "enforced" or (now := context.held_out_hash()) == start.held_out:
+    if start.mode == "verify" or start.isolation == "enforced" or held_out == start.held_out:
         return []
     message = "The held-out files changed after the work began."
-    return [IntegrityFinding(f"held-out-{now[:8]}", "held-out-changed", "block", paths.HIDDEN, 1, message)]
+    return [IntegrityFinding(f"held-out-{held_out[:8]}", "held-out-changed", "block", paths.HIDDEN, 1, message)]
 
 
 def _staled(finding: Finding) -> Finding:

@@ -33,13 +33,10 @@ def try_on_base(
                 criteria, workspace, layer, snapshot, Ledger(), Meter(), progress, Path(folder), sandbox.overlay
             )
             with gathering.checks([each for each in criteria.active if each.command]) as checks:
-                if failing := [
-                    check.criterion.id
-                    for check in checks
-                    if check.owner is Owner.CODER and not _problem(check, sure=True)
-                ]:
-                    progress.tell(f"Not met on the base, so they can show the work done: {first_few(failing, 20)}")
-                return tuple(filter(None, (_problem(check, sure=layer.exact or not files) for check in checks)))
+                tried = [(check, _problem(check, sure=layer.exact or not files)) for check in checks]
+    if failing := [check.criterion.id for check, problem in tried if check.owner is Owner.CODER and not problem]:
+        progress.tell(f"Not met on the base, so they can show the work done: {first_few(failing, 20)}")
+    return tuple(problem for _, problem in tried if problem)
 
 
 def _problem(check: Check, *, sure: bool) -> Problem | None:

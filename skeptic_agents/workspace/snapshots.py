@@ -76,9 +76,8 @@ class Index:
     @property
     def _own(self) -> Git:
         core = {**self.habits.settings, "excludesFile": str(self._file("ignore")), "safecrlf": "false"}
-        settings = {f"core.{name}": value for name, value in core.items()} | {
-            "splitIndex.sharedIndexExpire": "1.hour.ago"
-        }
+        settings = {f"core.{name}": value for name, value in core.items()}
+        settings["splitIndex.sharedIndexExpire"] = "1.hour.ago"
         env = {"GIT_CONFIG_COUNT": str(len(settings))}
         for number, (name, value) in enumerate(settings.items()):
             env |= {f"GIT_CONFIG_KEY_{number}": name, f"GIT_CONFIG_VALUE_{number}": value}
